@@ -1,0 +1,1 @@
+"""Records, box geometry and errors that every other layer shares."""

@@ -1,0 +1,18 @@
+"""Image resampling, the same in training and at run time."""
+
+import cv2
+
+from sideline.core.boxes import Array
+
+
+def resize(image: Array, width: int, height: int) -> Array:
+    """Resample without aliasing: halve by averaging while that fits, then interpolate.
+
+    OpenCV's own area filter is several times slower at ratios that are not whole numbers.
+    """
+    while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
+        rows, columns = image.shape[0] // 2, image.shape[1] // 2
+        image = cv2.resize(image, (columns, rows), interpolation=cv2.INTER_LINEAR)
+    if image.shape[:2] == (height, width):
+        return image
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR)

@@ -1,0 +1,55 @@
+"""Records of parallel arrays. They slice like an array: `found[found.scores > 0.5]`."""
+
+from dataclasses import dataclass, fields
+from enum import IntEnum
+from typing import Any, Self
+
+import numpy as np
+
+from sideline.core.boxes import Array
+
+
+class Origin(IntEnum):
+    """Where a track's box came from."""
+
+    DETECTED = 0  # the detector found it in this frame
+    CARRIED = 1  # moved from the key frames next to it
+    FILLED = 2  # bridges key frames in which the detector missed the person
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """People in one picture: `boxes` (N, 4) as x1 y1 x2 y2 in pixels, and `scores` (N,) from 0 to 1."""
+
+    boxes: Array
+    scores: Array
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, index: Any) -> Self:
+        rows = [index] if isinstance(index, int | np.integer) else index
+        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks(Detections):
+    """People in one frame, with `ids` (N,) that last and `origins` (N,). A score is NaN unless detected."""
+
+    ids: Array
+    origins: Array
+
+
+@dataclass(frozen=True, eq=False)
+class FrameResult:
+    """The people in one frame of a clip."""
+
+    frame: int
+    time_s: float | None  # None for a folder of frames with no rate given
+    shot: int  # counts the cuts so far
+    key: bool  # whether the detector ran
+    tracks: Tracks

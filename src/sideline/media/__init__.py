@@ -1,0 +1,1 @@
+"""Footage and its clock: videos, images and folders of frames."""

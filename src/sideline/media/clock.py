@@ -1,0 +1,57 @@
+"""A video's clock: rising times from its frames' timestamps, and how much time is missing."""
+
+from collections import deque
+from statistics import median
+
+from sideline.media.source import Damage
+
+# A gap this many frames after a sign of damage is put down to it, since decoders hold frames back.
+SUSPECT_FRAMES = 32
+
+
+class Clock:
+    """Feed it each frame's timestamp in display order. Time zero is `start_s`, or else the first frame."""
+
+    def __init__(self, nominal_step_s: float) -> None:
+        self.start_s: float | None = None
+        self.time_s: float | None = None
+        self._steps = deque([nominal_step_s], maxlen=15)
+        self._shift = self._lost_s = 0.0
+        self._suspect = 0
+
+    @property
+    def step_s(self) -> float:
+        """The usual time between recent frames."""
+        return median(self._steps)
+
+    def suspect(self) -> None:
+        """Note that data was unreadable here, so that a gap is a loss and not a variable frame rate."""
+        self._suspect = SUSPECT_FRAMES
+
+    def tick(self, stamp_s: float | None) -> float:
+        """The next frame's time. One with no stamp, or a stamp that is not later, comes a usual step on."""
+        if self.start_s is None:
+            self.start_s = stamp_s or 0.0
+        previous = self.time_s
+        time_s = None if stamp_s is None else stamp_s - self.start_s + self._shift
+        if previous is None:
+            time_s = max(time_s or 0.0, 0.0)
+            self._lost_s += time_s
+        else:
+            if time_s is None or time_s <= previous:
+                restarted = time_s is not None and time_s < previous - 0.5
+                if restarted and time_s is not None:
+                    self._shift += previous + self.step_s - time_s
+                time_s = previous + self.step_s * (1 if restarted or time_s is None else 0.5)
+            if self._suspect and time_s - previous > 1.5 * self.step_s:
+                self._lost_s += time_s - previous - self.step_s
+            else:
+                self._steps.append(time_s - previous)
+        self._suspect = max(self._suspect - 1, 0)
+        self.time_s = time_s
+        return time_s
+
+    def damage(self, missing_end_s: float, undecoded: int, patched: int) -> Damage:
+        """The loss so far, given the time cut off the file's end and the packets that gave no frame."""
+        frames = max(round(self._lost_s / self.step_s), undecoded) + round(missing_end_s / self.step_s)
+        return Damage(frames, frames * self.step_s if frames else None, patched)

@@ -1,0 +1,61 @@
+"""An image, or a folder of frames."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from sideline.core.boxes import Array
+from sideline.core.errors import SidelineError
+from sideline.media.source import ArrayFrame, Damage, Frame, Source
+
+SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".ppm", ".pgm"}
+GUESSED_FPS = 30.0  # paces the tracker when no rate is given; never reported
+
+
+def read_image(path: Path) -> Array | None:
+    """RGB, turned upright by its EXIF tag, or None if it cannot be decoded."""
+    data = np.fromfile(path, np.uint8)
+    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    try:
+        return cv2.imdecode(data, cv2.IMREAD_COLOR_RGB)
+    except cv2.error:
+        return None
+    finally:
+        cv2.utils.logging.setLogLevel(level)
+
+
+def _in_number_order(path: Path) -> list[str | int]:
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", path.stem.lower())]
+
+
+class Images(Source):
+    def __init__(self, path: Path, fps: float | None) -> None:
+        self.path, self.damage, self._fps = path, Damage(), fps or GUESSED_FPS
+        self._files = [path]
+        if path.is_dir():
+            images = (file for file in path.iterdir() if file.suffix.lower() in SUFFIXES and file.is_file())
+            self._files = sorted((file for file in images if not file.name.startswith(".")), key=_in_number_order)
+        first = next((rgb for rgb in map(read_image, self._files) if rgb is not None), None)
+        if first is None:
+            raise SidelineError(f"{path} {'holds no' if path.is_dir() else 'is not a'} readable image")
+        self.size = (first.shape[1], first.shape[0])
+        self.expected_frames = len(self._files)
+        self.timed = fps is not None or len(self._files) == 1
+
+    def __iter__(self) -> Iterator[Frame]:
+        self.damage = Damage()
+        for index, file in enumerate(self._files):
+            rgb = read_image(file)
+            if rgb is None:
+                self.damage.lost_frames += 1
+                self.damage.lost_s = self.damage.lost_frames / self._fps if self.timed else None
+            elif rgb.shape[1::-1] != self.size:
+                raise SidelineError(
+                    f"{file} is {rgb.shape[1]}x{rgb.shape[0]} but the frames before it are"
+                    f" {self.size[0]}x{self.size[1]}: a folder must hold the frames of one clip"
+                )
+            else:
+                yield ArrayFrame(index, index / self._fps, self.size, rgb)

@@ -1,0 +1,1 @@
+"""Inference engine and shipped weights."""
