@@ -1,0 +1,39 @@
+"""Finds the ONNX file behind a detector's name, converting a Transformers checkpoint the first time."""
+
+import hashlib
+import re
+import tempfile
+from pathlib import Path
+
+from sideline.core.errors import SidelineError, needs_training_extra
+from sideline.runtime.cache import cache_folder
+from sideline.runtime.engine import WEIGHTS
+
+
+def locate(name: str | Path | None) -> Path:
+    """`name` is None for the shipped detector, an ONNX file, a checkpoint's folder, or a hub name."""
+    if name is None:
+        return WEIGHTS / "people.onnx"
+    path = Path(name)
+    if path.is_file():
+        if path.suffix.lower() != ".onnx":
+            raise SidelineError(f"{path} is not an ONNX file: export the detector to ONNX first")
+        return path
+    if path.is_dir():
+        files = sorted(file for file in path.iterdir() if file.is_file())
+        identity = repr([(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+    elif re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", str(name)) and path.suffix.lower() not in (".onnx", ".pt"):
+        identity = str(name)
+    else:
+        raise SidelineError(f"the detector {name} does not exist")
+
+    converted = cache_folder() / "detectors" / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.onnx"
+    if not converted.exists():
+        with needs_training_extra(f"converting {name}"):
+            from sideline.training.hub import convert_checkpoint
+
+        converted.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=converted.parent) as scratch:
+            convert_checkpoint(str(name), Path(scratch, "model.onnx"))
+            Path(scratch, "model.onnx").replace(converted)
+    return converted

@@ -1,0 +1,80 @@
+"""One pass of a detection network, whichever of the known output layouts it has."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sideline.core import boxes as geometry
+from sideline.core.boxes import Array
+from sideline.core.errors import SidelineError
+from sideline.core.pixels import resize
+from sideline.core.records import Detections
+from sideline.runtime.engine import Engine
+
+PERSON_NAMES = {"person", "people", "pedestrian", "human", "player", "athlete", "goalkeeper", "referee"}
+PADDING = 114
+STRIDE = 32
+MOST_CANDIDATES = 2000
+SAME_PERSON_IOU = 0.6
+
+
+def distinct(found: Detections) -> Detections:
+    """The best box of each person, best first."""
+    return found[geometry.suppress(found.boxes, found.scores, SAME_PERSON_IOU)]
+
+
+class Network:
+    """An ONNX detector in Ultralytics' layout, which Sideline's own and converted networks share.
+
+    The output is (4 + classes + extras, N) of centre, size and class probabilities or, for
+    end-to-end exports, (N, 6 + extras) of corners, score and class.
+    """
+
+    def __init__(self, path: Path, threads: int = 0) -> None:
+        self.path = path
+        self._engine = engine = Engine(path, threads=threads)
+        names = engine.metadata("names", {0: "person"})
+        self._people = [int(index) for index, name in names.items() if name.lower() in PERSON_NAMES]
+        if not self._people:
+            listed = ", ".join(map(repr, list(names.values())[:8]))
+            raise SidelineError(f"{path} has no class for people: its classes include {listed}")
+        self._end_to_end = engine.metadata("end2end", False) or engine.metadata("args", {}).get("nms", False)
+        self._stretch = engine.metadata("stretch", False)
+        self._limits = sorted(engine.metadata("imgsz", [640, 640]))  # short and long side
+        self.multiscale: bool = engine.metadata("multiscale", False)
+        self.confident: float = engine.metadata("confident", 0.4)
+
+    def __call__(self, rgb: Array, floor: float) -> Detections:
+        """People scoring over `floor`, in the pixels of `rgb`, which is first fitted to the network's own size."""
+        full = np.array(rgb.shape[1::-1])
+        if self._engine.size:
+            canvas = np.array(self._engine.size[::-1])
+            shown = np.round(full * (canvas / full).min())
+        else:
+            shown = np.round(full * min(self._limits[0] / full.min(), self._limits[1] / full.max()))
+            canvas = np.ceil(shown.clip(min=1) / STRIDE).astype(int) * STRIDE
+        shown = canvas if self._stretch else shown.clip(min=1).astype(int)
+        left, top = corner = (canvas - shown) // 2
+        picture = np.full((canvas[1], canvas[0], 3), PADDING, np.uint8)
+        picture[top : top + shown[1], left : left + shown[0]] = resize(rgb, *shown)
+        found = self._read(self._engine(picture), floor)
+        boxes = geometry.clip((found.boxes - np.tile(corner, 2)) * np.tile(full / shown, 2), *full)
+        return distinct(Detections(boxes, found.scores)[geometry.sizes(boxes).min(1) >= 1])
+
+    def on_sheet(self, sheet: Array, floor: float) -> Detections:
+        """People scoring over `floor` in a picture of one of a few sizes, seen as it is."""
+        return distinct(self._read(self._engine(sheet, common_size=True), floor))
+
+    def _read(self, output: Array, floor: float) -> Detections:
+        if output.ndim == 2 and (self._end_to_end or output.shape[1] == 6):
+            rows = output[np.isin(output[:, 5], self._people) & (output[:, 4] > floor)]
+            return Detections(rows[:, :4], rows[:, 4])
+        if output.ndim != 2 or len(output) <= 4 + max(self._people) or len(output) > 2 * output.shape[1] + 1000:
+            raise SidelineError(
+                f"{self.path} gives an output of shape {(1, *output.shape)}, which is not Ultralytics' layout:"
+                " (1, 4 + classes, boxes) or (1, boxes, 6)"
+            )
+        scores = output[4:][self._people].max(0)
+        kept = np.flatnonzero(scores > floor)
+        kept = kept[np.argsort(-scores[kept])[:MOST_CANDIDATES]]
+        return Detections(geometry.from_centres(output[:2, kept].T, output[2:4, kept].T), scores[kept])

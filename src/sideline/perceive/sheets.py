@@ -1,0 +1,82 @@
+"""Shows the network several views of a picture in one pass, tiled on a sheet.
+
+A sheet holds the whole picture, scaled down, and glances: the surroundings of small people, enlarged.
+A pass has a large fixed cost, and a network compiled for one size is quicker, so sheets come in few sizes.
+"""
+
+import numpy as np
+
+from sideline.core import boxes as geometry
+from sideline.core.boxes import Array
+from sideline.core.pixels import resize
+from sideline.core.records import Detections
+from sideline.perceive.network import PADDING, Network
+
+CELL = np.array([64, 84])  # width and height of a glance on the sheet
+PERSON_PX = 42  # the height at which a glance shows its person
+MOST_ZOOM = 1.6  # of the source's own pixels
+MARGIN_PX = 4  # a box this near a glance's edge may be cut off
+
+Size = tuple[int, int]
+
+
+def choose_windows(boxes: Array, size: Size, most: int) -> Array:
+    """Up to `most` windows, in source pixels, that hold `boxes`. Earlier boxes are served first."""
+    extent = (geometry.sizes(boxes) / [0.8, 1]).max(1)
+    span = np.minimum(CELL * np.maximum(extent / PERSON_PX, 1 / MOST_ZOOM)[:, None], size)
+    corner = (geometry.centres(boxes) - span / 2).clip(0, size - span)
+    windows = np.hstack([corner, corner + span]).round().astype(int)
+    served = _holds(windows[:, None], boxes, size, 2 * MARGIN_PX) & (extent[:, None] < 1.5 * extent)
+    chosen: list[int] = []
+    waiting = np.ones(len(boxes), bool)
+    for index in range(len(boxes)):
+        if waiting[index] and len(chosen) < most:
+            chosen.append(index)
+            waiting &= ~served[index]
+    return windows[chosen]
+
+
+def _holds(windows: Array, boxes: Array, size: Size, margin_px: float) -> Array:
+    """Whether boxes are clear of their windows' edges, but for edges that are the picture's."""
+    margin = margin_px * geometry.sizes(windows) / CELL
+    low = (windows[..., :2] <= 0) | (boxes[:, :2] >= windows[..., :2] + margin)
+    high = (windows[..., 2:] >= size) | (boxes[:, 2:] <= windows[..., 2:] - margin)
+    return (low & high).all(-1)
+
+
+def covered(windows: Array, boxes: Array, size: Size) -> Array:
+    """(N,): whether some window shows each box whole."""
+    return _holds(windows[:, None], boxes, size, 2 * MARGIN_PX).any(0)
+
+
+class Sheet:
+    """A layout: the whole picture at `whole` in the top left corner, if given, and glances in the room left."""
+
+    def __init__(self, size: Size, whole: Size | None = None) -> None:
+        self._size, self._whole = size, whole
+        x, y = np.meshgrid(*(np.arange(side - cell, -1, -cell) for side, cell in zip(size, CELL, strict=True)))
+        corners = np.column_stack([x.ravel(), y.ravel()])
+        free = corners if whole is None else corners[(corners >= whole).any(1)]
+        self._cells = np.hstack([free, free + CELL])
+        self.room = len(free)
+
+    def look(self, network: Network, rgb: Array, windows: Array, floor: float) -> tuple[Detections, Detections]:
+        """The people in the whole view, and those wholly inside `windows`, in the pixels of `rgb`."""
+        size, glances = (rgb.shape[1], rgb.shape[0]), len(windows)
+        places = self._cells[:glances]
+        if self._whole:
+            windows, places = np.vstack([windows, [0, 0, *size]]), np.vstack([places, [0, 0, *self._whole]])
+        sheet = np.full((self._size[1], self._size[0], 3), PADDING, np.uint8)
+        for (x1, y1, x2, y2), (left, top, right, bottom) in zip(windows.tolist(), places.tolist(), strict=True):
+            sheet[top:bottom, left:right] = resize(rgb[y1:y2, x1:x2], right - left, bottom - top)
+
+        found = network.on_sheet(sheet, floor)
+        shared = geometry.intersection(found.boxes, places)
+        view = shared.argmax(1)
+        window, place = windows[view], places[view]
+        shares = ((found.boxes.reshape(-1, 2, 2) - place[:, None, :2]) / geometry.sizes(place)[:, None]).clip(0, 1)
+        boxes = (shares * geometry.sizes(window)[:, None] + window[:, None, :2]).reshape(-1, 4)
+        valid = (shared.max(1) > 0.6 * geometry.areas(found.boxes)) & _holds(window, boxes, size, MARGIN_PX)
+        valid &= geometry.sizes(boxes).min(1) >= 1
+        found = Detections(boxes, found.scores)
+        return found[valid & (view == glances)], found[valid & (view < glances)]

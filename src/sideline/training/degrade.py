@@ -1,0 +1,55 @@
+"""Changes to a picture that leave its labels as they are."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from sideline.core.boxes import Array
+from sideline.core.pixels import resize
+
+_LUMA = np.full((3, 1), 1.0) * [0.299, 0.587, 0.114]
+
+
+def recolour(rgb: Array, rng: Generator) -> Array:
+    """Shift hue, saturation, white balance, exposure and gamma."""
+    turn = rng.uniform(-np.pi, np.pi) if rng.random() < 0.15 else rng.normal(0, 0.12)
+    hue = cv2.Rodrigues(np.full(3, turn / np.sqrt(3)))[0]
+    saturation = np.exp(rng.normal(0, 0.3))
+    gain = np.exp(rng.normal(0, 0.22) + rng.normal(0, 0.04, (3, 1)))
+    matrix = gain * (hue @ (saturation * np.eye(3) + (1 - saturation) * _LUMA))
+    rgb = cv2.transform(rgb, np.hstack([matrix, np.full((3, 1), rng.normal(0, 10))]))
+    return cv2.LUT(rgb, (255.5 * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.2))).astype(np.uint8))
+
+
+def motion_blur(rgb: Array, rng: Generator) -> Array:
+    """Smear along a random line 3 to 9 pixels long, as YOLC does."""
+    half, angle = rng.uniform(1.5, 4.5), rng.uniform(0, np.pi)
+    y, x = np.mgrid[-4:5, -4:5]
+    along, across = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
+    kernel = (half + 0.5 - abs(along)).clip(0, 1) * (1 - abs(across)).clip(0, 1)
+    return cv2.filter2D(rgb, -1, (kernel / kernel.sum()).astype(np.float32))
+
+
+def compress(rgb: Array, rng: Generator) -> Array:
+    """Lose detail as a small or starved video does."""
+    height, width = rgb.shape[:2]
+    shrink = rng.uniform(1, 1.8)
+    small = resize(rgb, round(width / shrink), round(height / shrink))
+    decoded = cv2.imdecode(
+        cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 80))])[1], cv2.IMREAD_COLOR
+    )
+    assert decoded is not None
+    return resize(decoded, width, height)
+
+
+def occlude(rgb: Array, rng: Generator) -> Array:
+    """Draw a few posts and bars across the picture, like a net, a rack or a caption."""
+    rgb = rgb.copy()
+    corner = np.array(rgb.shape[1::-1])
+    for _ in range(rng.integers(1, 4)):
+        angle = rng.choice([0, np.pi / 2]) + rng.normal(0, 0.15)
+        middle, reach = rng.random(2) * corner, rng.uniform(0.3, 1) * corner * [np.cos(angle), np.sin(angle)]
+        colour = (rng.uniform(0, 255) + rng.normal(0, 20, 3)).tolist()
+        start, end = (np.round(point).astype(int).tolist() for point in (middle - reach, middle + reach))
+        cv2.line(rgb, start, end, colour, int(rng.integers(1, 3 + corner.min() // 20)))
+    return rgb

@@ -1,0 +1,1 @@
+"""One detector made of interchangeable parts: backbone, attention, neck, head and loss."""

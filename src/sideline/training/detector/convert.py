@@ -1,0 +1,73 @@
+"""Converts a trained detector to ONNX, and that to INT8."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+import nncf
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from sideline.core.boxes import Array
+from sideline.training.detector.network import DetectorNetwork, decode
+from sideline.training.onnx import write_onnx
+
+# Nodes left in floating point. Decoding works in pixels and the attention ranks small differences, so
+# eight bits would ruin both. Quantising the backbone's own slices and joins makes OpenVINO run the
+# convolutions after them in floats.
+FLOATING = r"/[^/]+$|/network/attention|/network/backbone/[^/]+$"
+
+
+class Deployed(nn.Module):
+    """The network with its decoding: (batch, 4 + classes, cells) of centre, size and probabilities."""
+
+    def __init__(self, network: DetectorNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, images: Tensor) -> Tensor:
+        boxes, logits, _ = decode(self.network(images))
+        low, high = boxes[..., :2], boxes[..., 2:]
+        return torch.cat([(low + high) / 2, high - low, logits.sigmoid()], -1).transpose(1, 2)
+
+
+def to_onnx(network: DetectorNetwork, path: Path) -> None:
+    """Write `network` for inputs of any size that is a multiple of 32."""
+    metadata = {"names": dict(enumerate(network.classes)), "multiscale": True}
+    write_onnx(Deployed(network), path, (320, 256), any_size=True, metadata=metadata)
+
+
+def to_int8(source: Path, path: Path, pictures: Iterable[Array]) -> None:
+    """Quantise the ONNX file `source`, taking value ranges from RGB `pictures`."""
+    graph = onnx.load(source)
+    batches = [{"images": rgb.transpose(2, 0, 1)[None].astype(np.float32) / 255} for rgb in pictures]
+    floating = [node.name for node in graph.graph.node if re.match(FLOATING, node.name)]
+    nncf.set_log_level(logging.ERROR)
+    quantised = nncf.quantize(
+        graph,
+        nncf.Dataset(batches),
+        preset=nncf.QuantizationPreset.MIXED,
+        subset_size=len(batches),
+        ignored_scope=nncf.IgnoredScope(names=floating, validate=False),
+    )
+    _keep_quantisers_apart(quantised)
+    onnx.save(quantised, path)
+
+
+def _keep_quantisers_apart(graph: onnx.ModelProto) -> None:
+    """Nudge the scale of each repeated quantiser of a backbone map by a part in ten thousand.
+
+    OpenVINO merges equal ones, and then runs all but one of the convolutions they feed in floats.
+    """
+    constants = {tensor.name: tensor for tensor in graph.graph.initializer}
+    repeats: Counter[str] = Counter()
+    for node in graph.graph.node:
+        if node.op_type == "QuantizeLinear" and node.input[0].startswith("/network/backbone/Concat"):
+            scale = constants[node.input[1]]
+            nudged = onnx.numpy_helper.to_array(scale) * np.float32(1 + 1e-4 * repeats[node.input[0]])
+            scale.CopyFrom(onnx.numpy_helper.from_array(np.asarray(nudged), scale.name))
+            repeats[node.input[0]] += 1

@@ -1,0 +1,64 @@
+"""Small blocks that the detector's parts share."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+def conv(inputs: int, outputs: int, kernel: int = 1) -> nn.Sequential:
+    """Convolution, batch norm and ReLU, keeping the map's size."""
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False), nn.BatchNorm2d(outputs), nn.ReLU()
+    )
+
+
+class Residual(nn.Sequential):
+    def forward(self, x: Tensor) -> Tensor:
+        return x + super().forward(x)
+
+
+class SparseSpatialAttention(nn.Module):
+    """Zeroes all but the `keep_percent` of cells with the most local texture (YOLC, equations 1 to 4).
+
+    The response is divided by its mean, so that the learnable threshold starts at the mean
+    whatever the features' scale. The mask is hard going forward and soft going back.
+    """
+
+    SHARPNESS = 5.0
+
+    def __init__(self, keep_percent: int) -> None:
+        super().__init__()
+        self.keep_percent = keep_percent
+        self.threshold = nn.Parameter(torch.ones(()))
+
+    def response(self, x: Tensor) -> Tensor:
+        """Variance in each 3x3 window, averaged over channels: (B, C, H, W) -> (B, 1, H, W)."""
+        x = x.float()
+        mean = F.avg_pool2d(x, 3, 1, 1, count_include_pad=False)
+        mean_square = F.avg_pool2d((x * x).mean(1, keepdim=True), 3, 1, 1, count_include_pad=False)
+        return mean_square - (mean * mean).mean(1, keepdim=True)
+
+    def forward(self, x: Tensor) -> Tensor:
+        response = self.response(x.detach())
+        cells = response.flatten(1)
+        kept = cells.topk((cells.shape[1] * self.keep_percent + 99) // 100, sorted=False).values
+        mask = (response >= kept.amin(1).view(-1, 1, 1, 1)).to(x.dtype)
+        if not self.training:
+            return x * mask
+        relative = response / (cells.mean(1).view(-1, 1, 1, 1) + 1e-6)
+        soft = torch.sigmoid(self.SHARPNESS * (relative - self.threshold)).to(x.dtype)
+        return x * (mask + (soft - soft.detach()))
+
+
+class CoordinateAttention(nn.Module):
+    """Reweights features by a row descriptor times a column descriptor (YOLC, equations 10 to 15)."""
+
+    def __init__(self, channels: int, reduction: int = 8) -> None:
+        super().__init__()
+        hidden = channels // reduction
+        self.weigh = nn.Sequential(
+            nn.Conv2d(channels, hidden, 1), nn.ReLU(), nn.Conv2d(hidden, channels, 1), nn.Sigmoid()
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * self.weigh(x.mean(3, keepdim=True)) * self.weigh(x.mean(2, keepdim=True))

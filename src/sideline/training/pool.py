@@ -1,0 +1,37 @@
+"""Labelled pictures, decoded once into a file that every training process maps."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from sideline.core.boxes import Array
+
+
+def pack(pictures: Iterable[tuple[Array, Array]], path: Path) -> None:
+    """Store (RGB, labels) pairs. Labels are (N, 5): x1 y1 x2 y2 in pixels, then the class, or -1 for unsure."""
+    shapes, labels = [], []
+    with path.with_suffix(".rgb").open("wb") as file:
+        for rgb, rows in pictures:
+            file.write(rgb.tobytes())
+            shapes.append(rgb.shape)
+            labels.append(rows)
+    np.savez(path.with_suffix(".npz"), shapes=shapes, counts=[len(rows) for rows in labels], labels=np.vstack(labels))
+
+
+class Pool:
+    """What `pack` stored at `path`."""
+
+    def __init__(self, path: Path) -> None:
+        with np.load(path.with_suffix(".npz")) as index:
+            self._shapes = index["shapes"]
+            self._labels = np.split(index["labels"].astype(np.float32), index["counts"].cumsum()[:-1])
+        self._starts = np.concatenate([[0], self._shapes.prod(1).cumsum()])
+        self._pixels = np.asarray(np.memmap(path.with_suffix(".rgb"), np.uint8, "r"))
+
+    def __len__(self) -> int:
+        return len(self._shapes)
+
+    def __getitem__(self, index: int) -> tuple[Array, Array]:
+        rgb = self._pixels[self._starts[index] : self._starts[index + 1]].reshape(self._shapes[index])
+        return rgb, self._labels[index]
