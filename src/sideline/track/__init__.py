@@ -1,0 +1,1 @@
+"""Identities over time: motion, association and refinement."""

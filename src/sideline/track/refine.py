@@ -1,0 +1,175 @@
+"""Turns key-frame tracks into a box on every frame, looking a few seconds both ways.
+
+Between two detections a box moves in a line against the background, so camera shake is followed exactly.
+Points are complex numbers here, and a camera pose (a, b) shows the background's point z at a z + b.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from sideline.core import boxes as geometry
+from sideline.core.boxes import Array
+from sideline.core.records import FrameResult, Origin, Tracks
+from sideline.track.tracker import MEMORY_S
+
+R = dict(ev=0.25, fill=1.0, hold=0.5, smooth=0.25)
+HORIZON_S = MEMORY_S + 0.5  # how far ahead and behind evidence counts, and so how late results come
+LEAST_INSIDE = 0.3  # share of a carried box that must be in the picture
+
+
+@dataclass
+class Step:
+    """One frame of a shot. `camera` is the motion since the last step whose motion was `measured`."""
+
+    frame: int
+    time_s: float
+    measured: bool = False
+    camera: Array | None = None
+    detected: Tracks | None = None  # on key frames, which are always measured
+    pose: tuple[complex, complex] = (1, 0)
+
+
+class _Sighting(NamedTuple):
+    time_s: float
+    centre: complex  # against the background
+    size: complex
+    score: float
+    evidence_s: float  # the track's time seen with confidence, up to here
+
+
+@dataclass
+class _History:
+    times: list[float] = field(default_factory=list)
+    sightings: list[_Sighting] = field(default_factory=list)
+    evidence_s: float = 0.0
+    number: int | None = None
+
+
+class Refiner:
+    """Takes every frame's `Step` in order, and gives back results `HORIZON_S` later.
+
+    A track is reported only around times when it was seen with confidence for long enough,
+    and those reported are numbered from 1.
+    """
+
+    def __init__(self, size: tuple[int, int], confident: float) -> None:
+        self._size, self._confident = size, confident
+        self._shot = self._numbered = 0
+        self._start_shot()
+
+    def _start_shot(self) -> None:
+        self._steps: deque[Step] = deque()
+        self._keys: deque[float] = deque()
+        self._tracks: dict[int, _History] = {}
+        self._pose: tuple[complex, complex] = (1, 0)
+        self._first_s: float | None = None
+
+    def add(self, step: Step) -> Iterator[FrameResult]:
+        if step.camera is not None:
+            turn, slide = complex(*step.camera[:, 0]), complex(*step.camera[:, 2])
+            self._pose = (turn * self._pose[0], turn * self._pose[1] + slide)
+        step.pose = self._pose
+        self._steps.append(step)
+        if step.detected is not None:
+            self._record(step.time_s, step.detected)
+            while len(self._keys) > 1 and step.time_s - self._keys[1] > HORIZON_S:
+                yield from self._emit(R["ev"])
+
+    def end_shot(self) -> Iterator[FrameResult]:
+        """All results still held. A shot's first and last frames must be key frames."""
+        if self._first_s is not None:
+            needed_s = min(R["ev"], (self._keys[-1] - self._first_s) / 2)
+            while self._keys:
+                yield from self._emit(needed_s)
+            self._shot += 1
+        self._start_shot()
+
+    def _record(self, time_s: float, found: Tracks) -> None:
+        # A key frame stands for the time since the one before, but is never proof by itself.
+        weight_s = min(max(time_s - self._keys[-1], 1e-3), 0.8 * R["ev"]) if self._keys else 1e-3
+        self._first_s = time_s if self._first_s is None else self._first_s
+        self._keys.append(time_s)
+        turn, slide = self._pose
+        for track, (x1, y1, x2, y2), score in zip(
+            found.ids.tolist(), found.boxes.tolist(), found.scores.tolist(), strict=True
+        ):
+            history = self._tracks.setdefault(track, _History())
+            history.evidence_s += weight_s * (score >= self._confident)
+            centre, size = (complex(x1 + x2, y1 + y2) / 2 - slide) / turn, complex(x2 - x1, y2 - y1) / abs(turn)
+            history.times.append(time_s)
+            history.sightings.append(_Sighting(time_s, centre, size, score, history.evidence_s))
+
+    def _emit(self, needed_s: float) -> Iterator[FrameResult]:
+        """The frames from the oldest key frame up to, but without, the next."""
+        start_s = self._keys.popleft()
+        end_s = self._keys[0] if self._keys else np.inf
+        steps = []
+        while self._steps and self._steps[0].time_s < end_s:
+            steps.append(self._steps.popleft())
+        spans = []
+        for track, history in list(self._tracks.items()):
+            if history.times[-1] < start_s - HORIZON_S:
+                del self._tracks[track]
+            elif _is_proven(history, start_s, needed_s) and (span := _span(history, start_s, end_s)):
+                if history.number is None:
+                    history.number = self._numbered = self._numbered + 1
+                spans.append((history.number, *span))
+        spans.sort(key=lambda span: span[0])
+
+        times = np.array([step.time_s for step in steps])
+        known = [step for step in (*steps, *list(self._steps)[:1]) if step.measured]
+        turn, slide = (
+            np.interp(times, [s.time_s for s in known], [s.pose[part] for s in known])[:, None] for part in (0, 1)
+        )
+        table = np.array([(number, *a[:4], *b[:3], *shown) for number, a, b, shown in spans], complex).reshape(-1, 10)
+        number, a_s, a_centre, a_size, score, b_s, b_centre, b_size, from_s, to_s = table.T
+        share = (times[:, None] - a_s.real) / np.maximum((b_s - a_s).real, 1e-9) * (b_s != a_s)
+        centre = (a_centre + share * (b_centre - a_centre)) * turn + slide
+        half = (a_size + share.clip(0, 1) * (b_size - a_size)) * abs(turn) / 2
+        whole = np.stack([centre - half, centre + half], -1).view(float)
+        boxes = geometry.clip(whole, *self._size)
+        shown = (times[:, None] >= from_s.real) & (times[:, None] <= to_s.real)
+        shown &= geometry.areas(boxes) > LEAST_INSIDE * geometry.areas(whole)
+        bridged = (a_s.real < start_s) & (b_s.real > start_s) | (a_s.real <= start_s) & (b_s.real > end_s)
+        for index, step in enumerate(steps):
+            detected = a_s.real == step.time_s
+            origins = np.where(detected, Origin.DETECTED, np.where(bridged, Origin.FILLED, Origin.CARRIED))
+            tracks = Tracks(boxes[index], np.where(detected, score.real, np.nan), number.real.astype(int), origins)
+            yield FrameResult(step.frame, step.time_s, self._shot, step.detected is not None, tracks[shown[index]])
+
+
+def _is_proven(history: _History, time_s: float, needed_s: float) -> bool:
+    """Whether the track has enough evidence near `time_s`. Drops the sightings that no longer matter."""
+    stale = bisect_left(history.times, time_s - HORIZON_S) - 1
+    if stale > 0:
+        del history.times[:stale], history.sightings[:stale]
+    before = history.sightings[0].evidence_s if history.times[0] < time_s - HORIZON_S else 0.0
+    evidence_s = history.evidence_s - before
+    return evidence_s > 0 and evidence_s >= needed_s
+
+
+def _span(history: _History, start_s: float, end_s: float) -> tuple[_Sighting, _Sighting, tuple[float, float]] | None:
+    """The two sightings that place a track between key frames, and the times at which to show it.
+
+    A track that ends or begins here keeps its speed for part of the way to the key frame that lacks it.
+    """
+    index = bisect_right(history.times, start_s)
+    earlier, later = history.sightings[max(index - 2, 0) : index], history.sightings[index : index + 2]
+    if earlier and later and later[0].time_s - earlier[-1].time_s <= max(R["fill"], end_s - start_s):
+        return earlier[-1], later[0], (start_s, 1e18)
+    hold_s = R["hold"] * min(end_s - start_s, 1)
+    if earlier and earlier[-1].time_s == start_s:
+        last = earlier[-1]
+        return last, _onward(earlier[0], last), (start_s, start_s + hold_s)
+    if later and later[0].time_s == end_s:
+        return later[0], later[-1], (end_s - hold_s, end_s)
+    return None
+
+
+def _onward(before: _Sighting, last: _Sighting) -> _Sighting:
+    return last._replace(time_s=2 * last.time_s - before.time_s, centre=2 * last.centre - before.centre)

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from sideline import Origin, Tracks
+from sideline.track.refine import HORIZON_S, Refiner, Step
+
+BOX = np.array([200.0, 100, 240, 200])
+
+
+def refine(boxes, score=lambda frame: 0.9, pans=None):
+    """Results for one person at 30 frames a second, detected in every fifth frame where `score` is not None."""
+    refiner, results = Refiner((1000, 500), 0.4), []
+    for frame, box in enumerate(boxes):
+        step = Step(frame, frame / 30, measured=True)
+        if pans is not None and frame:
+            step.camera = np.column_stack([np.eye(2), pans[frame] - pans[frame - 1]])
+        if frame % 5 == 0:
+            found = Tracks(box[None], np.array([score(frame) or 0]), np.array([7]), np.array([0]))
+            step.detected = found[[score(frame) is not None]]
+        results += refiner.add(step)
+        assert frame - len(results) <= 30 * HORIZON_S + 15
+    return [*results, *refiner.end_shot()]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_steady_runner_under_a_shaking_camera_is_placed_exactly(seed):
+    rng = np.random.default_rng(seed)
+    pans = rng.normal(0, 10, (151, 2))
+    boxes = BOX + np.tile(pans + np.arange(151)[:, None] * rng.uniform(0, 1.5, 2), 2)
+    results = refine(boxes, pans=pans)
+    assert [result.frame for result in results] == list(range(151))
+    np.testing.assert_allclose([result.tracks.boxes[0] for result in results], boxes, atol=1e-6)
+    assert [result.tracks.origins[0] for result in results[:6]] == [
+        Origin.DETECTED,
+        *[Origin.CARRIED] * 4,
+        Origin.DETECTED,
+    ]
+    assert {result.tracks.ids[0] for result in results} == {1}
+
+
+def test_a_short_gap_is_filled_and_a_long_one_is_not():
+    results = refine([BOX] * 301, lambda frame: None if 50 < frame < 65 or 150 < frame < 220 else 0.9)
+    assert {result.tracks.origins[0] for result in results[51:65]} == {Origin.FILLED}
+    assert np.isnan(results[55].tracks.scores[0])
+    assert not any(len(result.tracks) for result in results[156:214])
+
+
+def test_a_flicker_is_not_reported():
+    assert not any(len(result.tracks) for result in refine([BOX] * 151, lambda frame: 0.9 if frame == 50 else 0.15))
+
+
+def test_a_track_that_stays_weak_is_dropped():
+    results = refine([BOX] * 301, lambda frame: 0.9 if frame < 30 else 0.15)
+    assert len(results[40].tracks) == 1
+    assert not any(len(result.tracks) for result in results[120:])
