@@ -1,0 +1,56 @@
+"""Sideline turns ordinary sports video into measurements. docs/python.md describes this API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sideline.core.errors import SidelineError
+    from sideline.core.records import Detections, FrameResult, Origin, Tracks
+    from sideline.media.footage import open_footage
+    from sideline.perceive.people import Detector
+    from sideline.pipeline.analyze import analyze, stream
+    from sideline.present.exports import export
+    from sideline.store.folder import open_run as open
+    from sideline.store.run import Run
+    from sideline.track.tracker import Tracker
+
+__version__ = "0.1.0"
+__all__ = [
+    "Detections",
+    "Detector",
+    "FrameResult",
+    "Origin",
+    "Run",
+    "SidelineError",
+    "Tracker",
+    "Tracks",
+    "analyze",
+    "export",
+    "open",
+    "open_footage",
+    "stream",
+]
+
+# Each name loads its module on first use, so that a command pays only for the libraries it needs.
+_MODULES = {
+    "core.errors": ("SidelineError",),
+    "core.records": ("Detections", "FrameResult", "Origin", "Tracks"),
+    "media.footage": ("open_footage",),
+    "perceive.people": ("Detector",),
+    "pipeline.analyze": ("analyze", "stream"),
+    "present.exports": ("export",),
+    "store.folder": ("open",),
+    "store.run": ("Run",),
+    "track.tracker": ("Tracker",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"sideline.{module}"), "open_run" if name == "open" else name)
+    raise AttributeError(f"module 'sideline' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,38 @@
+"""The `sideline` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import sideline
+from sideline.cli.analyze import analyze
+from sideline.cli.evaluate import evaluate
+from sideline.cli.export import export
+from sideline.core.errors import SidelineError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(analyze)
+app.command()(export)
+app.command("eval")(evaluate)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(sideline.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Turn ordinary sports video into measurements."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="sideline")
+    except (SidelineError, OSError) as error:
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+        sys.exit(f"sideline: {' '.join(cause.splitlines())}")

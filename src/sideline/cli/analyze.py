@@ -1,0 +1,48 @@
+"""`sideline analyze`."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import sideline
+from sideline.cli.options import DetectorOption, Overwrite
+from sideline.cli.progress import show_progress
+from sideline.store.folder import REPORT
+
+
+def analyze(
+    video: Annotated[Path, typer.Argument(help="A video, an image, or a folder of frames.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The run folder.", show_default="NAME-run")
+    ] = None,
+    only: Annotated[str | None, typer.Option(help="What to look for: players.", show_default="everything")] = None,
+    detector: DetectorOption = None,
+    fps: Annotated[float | None, typer.Option(help="The frame rate of a folder of frames.")] = None,
+    every_frame: Annotated[
+        bool, typer.Option("--every-frame", help="Detect on every frame, not only key frames.")
+    ] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Find and track the people in a clip, and write a run folder with a report."""
+    started, output = time.monotonic(), output or Path(f"{video.absolute().stem}-run")
+    with show_progress() as progress:
+        run = sideline.analyze(
+            video,
+            output,
+            only=only,
+            detector=detector,
+            fps=fps,
+            every_frame=every_frame,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    for note in run.notes:
+        print(note, file=sys.stderr)
+    frames, seconds = len(run.frames), time.monotonic() - started
+    print(
+        f"Tracks: {run.tracks['track_id'].n_unique()}. Frames: {frames} in {seconds:.1f} s, {frames / seconds:.0f} a second."
+    )
+    typer.echo(f"Report: {typer.format_filename(output / REPORT)}")

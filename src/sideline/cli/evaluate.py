@@ -1,0 +1,26 @@
+"""`sideline eval`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sideline.cli.options import DetectorOption
+from sideline.cli.progress import show_progress
+
+
+def evaluate(
+    task: Annotated[str, typer.Argument(help="people or tracks.")],
+    labelled: Annotated[Path, typer.Argument(metavar="SET", help="The folder of a labelled set.")],
+    save: Annotated[
+        Path | None, typer.Option(help="Keep the predictions: a JSON file for people, a folder for tracks.")
+    ] = None,
+    detector: DetectorOption = None,
+) -> None:
+    """Score Sideline at its default settings on a labelled set, and print the figures as JSON."""
+    from sideline.scoring import score_set
+
+    with show_progress() as progress:
+        figures = score_set(task, labelled, save, detector, progress)
+    print(json.dumps({name: None if value is None else round(float(value), 3) for name, value in figures.items()}))

@@ -1,0 +1,1 @@
+"""The streaming pass over a clip, and the run it leaves."""

@@ -1,0 +1,59 @@
+"""Finds and follows the people in a stream of frames, running the detector only on key frames."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from sideline.core.records import FrameResult, Origin
+from sideline.media.source import Frame
+from sideline.perceive.people import Detector
+from sideline.track import cuts
+from sideline.track.flow import Flow
+from sideline.track.refine import Refiner, Step
+from sideline.track.tracker import Tracker
+
+K = dict(key=0.16, start=0.7, proof=1.0, search=1.0)
+FLOW_STEP_S = 1 / 35  # flow is measured no oftener than this
+STILL_FLOW_STEP_S = 1 / 13  # or than this, while the camera stands still
+
+
+def _with_shot_ends(frames: Iterable[Frame]) -> Iterator[tuple[Frame, bool]]:
+    """Each frame, and whether it is the last of its shot."""
+    starts_shot, held = cuts.CutFinder(), None
+    for frame in frames:
+        cut = starts_shot(frame.grey(cuts.GREY_SIZE))
+        if held is not None:
+            yield held, cut
+        held = frame
+    if held is not None:
+        yield held, True
+
+
+def track_players(
+    frames: Iterable[Frame], size: tuple[int, int], detector: Detector, *, every_frame: bool = False
+) -> Iterator[FrameResult]:
+    """One result for each frame, in order, a few seconds of footage after the frame is read."""
+    tracker, refiner = Tracker(K["start"] * detector.confident), Refiner(size, K["proof"] * detector.confident)
+    flow = Flow(size)
+    key_due_s = flow_due_s = search_due_s = -np.inf
+    for frame, ends_shot in _with_shot_ends(frames):
+        step = Step(frame.index, frame.time_s)
+        key = every_frame or ends_shot or frame.time_s >= key_due_s
+        if key or frame.time_s >= flow_due_s:
+            motion = flow(frame.grey(flow.size), tracker.boxes)
+            tracker.advance(frame.time_s, motion)
+            step.measured, step.camera = True, motion.camera
+            flow_due_s = frame.time_s + (STILL_FLOW_STEP_S if motion.camera is None else FLOW_STEP_S)
+        if key:
+            thorough = frame.time_s >= search_due_s
+            tracker.correct(detector(frame.rgb(), tracker.boxes, thorough=thorough))
+            if thorough:
+                search_due_s = frame.time_s + K["search"]
+            tracks = tracker.tracks()
+            step.detected = tracks[tracks.origins == Origin.DETECTED]
+            key_due_s = frame.time_s + K["key"]
+        yield from refiner.add(step)
+        if ends_shot:
+            yield from refiner.end_shot()
+            tracker.forget()
+            flow, key_due_s, search_due_s = Flow(size), -np.inf, -np.inf

@@ -1,0 +1,25 @@
+"""Scores Sideline on labelled sets, through the same code that `analyze` runs."""
+
+from pathlib import Path
+
+from sideline.core.errors import SidelineError
+from sideline.pipeline.analyze import Progress
+from sideline.scoring.people import score_people
+from sideline.scoring.tracks import score_tracks
+
+TASKS = {"people": score_people, "tracks": score_tracks}
+
+
+def score_set(
+    task: str, folder: Path, save: Path | None, detector: str | None, progress: Progress
+) -> dict[str, float | None]:
+    """The figures of `task` on the set in `folder`. A figure is None where the set has nothing to measure it on."""
+    if task.lower() not in TASKS:
+        raise SidelineError(f"there is no task {task!r}: choose from {', '.join(TASKS)}")
+    if not folder.is_dir():
+        raise SidelineError(f"{folder} is not a folder")
+    if save and save.resolve().is_relative_to(folder.resolve()):
+        raise SidelineError(
+            f"{save} is inside the set, where predictions could replace its labels: save them elsewhere"
+        )
+    return TASKS[task.lower()](folder, save, detector, progress)

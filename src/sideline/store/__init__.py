@@ -1,0 +1,1 @@
+"""The run: its tables, and the folder that holds them."""

@@ -1,0 +1,82 @@
+"""Reads and writes the run folder."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+from sideline.core.errors import SidelineError
+from sideline.store.run import Info, Run
+
+FORMAT, VERSION = "sideline-run", 1
+MANIFEST, FRAMES, TRACKS, REPORT, PREVIEW = "run.json", "frames.parquet", "tracks.parquet", "report.html", "preview.mp4"
+FILES = (FRAMES, TRACKS, PREVIEW, REPORT, MANIFEST)  # the manifest last, so that it marks a whole run
+STAGING = ".unfinished-"
+
+
+def _check_free(folder: Path, source: Path, overwrite: bool) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise SidelineError(f"{folder} is a file, and a run needs a folder")
+    taken = [folder / name for name in FILES if (folder / name).exists()]
+    if any(file.samefile(source) for file in taken):
+        raise SidelineError(f"a run in {folder} would replace its own footage: choose another folder")
+    if taken and not overwrite:
+        held = "a run" if (folder / MANIFEST).exists() else taken[0].name
+        raise SidelineError(f"{folder} already holds {held}: choose another folder, or replace it with --overwrite")
+
+
+@contextmanager
+def staged_run(folder: Path, source: Path, *, overwrite: bool) -> Iterator[Path]:
+    """A scratch folder whose files become the run in `folder`, if the block succeeds.
+
+    Until then an older run is untouched, and files that are not part of a run always are.
+    """
+    _check_free(folder, source, overwrite)
+    new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    staging = Path(tempfile.mkdtemp(prefix=STAGING, dir=folder))
+    try:
+        yield staging
+        _check_free(folder, source, overwrite)
+        (folder / MANIFEST).unlink(missing_ok=True)
+        for name in FILES:
+            if (staging / name).exists():
+                (staging / name).replace(folder / name)
+            else:
+                (folder / name).unlink(missing_ok=True)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+        if new and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def write_run(run: Run, folder: Path) -> None:
+    for table, name in ((run.frames, FRAMES), (run.tracks, TRACKS)):
+        with (folder / name).open("wb") as file:
+            table.write_parquet(file)
+    manifest = {"format": FORMAT, "version": VERSION, **asdict(run.info)}
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+
+
+def open_run(folder: str | Path) -> Run:
+    """The run that `analyze` wrote to `folder`."""
+    import polars as pl
+
+    folder = Path(folder)
+    if not (folder / MANIFEST).is_file():
+        raise SidelineError(
+            f"{folder} is not a run folder: it has no {MANIFEST}" if folder.exists() else f"{folder} does not exist"
+        )
+    try:
+        manifest = dict(json.loads((folder / MANIFEST).read_bytes()))
+        if manifest.pop("format", None) != FORMAT:
+            raise SidelineError(f"{folder} is not a run folder: its {MANIFEST} is not Sideline's")
+        if (version := manifest.pop("version")) > VERSION:
+            raise SidelineError(f"{folder} has format version {version}, which needs a newer Sideline")
+        frames, tracks = (pl.read_parquet((folder / name).read_bytes()) for name in (FRAMES, TRACKS))
+        return Run(frames, tracks, Info(**manifest), folder)
+    except (OSError, KeyError, TypeError, ValueError, pl.exceptions.PolarsError) as error:
+        raise SidelineError(f"the run in {folder} is damaged: {str(error).splitlines()[0]}") from error

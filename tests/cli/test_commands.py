@@ -1,0 +1,84 @@
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from footage import texture, write_tone, write_video
+
+# Runs the command, and fails if it or a child touches a socket or imports torch.
+WATCHED = """
+import os, sys
+def watch(event, details):
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto", "os.fork") or event == "import" and details[0] == "torch":
+        print("forbidden:", event, file=sys.stderr, flush=True)
+        os._exit(9)
+sys.addaudithook(watch)
+from sideline.cli import main
+main()
+"""
+
+
+def sideline(*arguments, **environment):
+    env = {name: value for name, value in os.environ.items() if name != "CI"} | environment
+    return subprocess.run(
+        [sys.executable, "-c", WATCHED, *map(str, arguments)], capture_output=True, text=True, env=env
+    )
+
+
+def test_analyze_then_export_with_no_network_or_torch(clip, tmp_path):
+    (home := tmp_path / "home").mkdir()
+    done = sideline("analyze", clip, "-o", tmp_path / "run", "--only", "players", HOME=str(home))
+    assert done.returncode == 0, done.stderr
+    assert "report.html" in done.stdout
+    assert "1/30 frames" in done.stderr
+    assert not list(home.iterdir())
+    assert sideline("export", tmp_path / "run", "--format", "csv", "-o", tmp_path / "csv").returncode == 0
+    assert len((tmp_path / "csv/tracks.csv").read_text().splitlines()) > 120
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda path: None, "does not exist"),
+        (lambda path: path.touch(), "is empty"),
+        (lambda path: path.write_text("words" * 99), "not a video"),
+        (write_tone, "audio only"),
+    ],
+)
+def test_bad_footage_gets_one_line_and_no_folder(make, cause, tmp_path):
+    make(tmp_path / "a.mp4")
+    done = sideline("analyze", tmp_path / "a.mp4", "-o", tmp_path / "run")
+    assert done.returncode == 1
+    (line,) = done.stderr.splitlines()
+    assert cause in line
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_truncated_video_says_how_much_was_lost(tmp_path):
+    path = write_video(tmp_path / "a.mp4", [np.roll(texture(i // 5), i, 1) for i in range(60)])
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    done = sideline("analyze", path, "-o", tmp_path / "run")
+    assert done.returncode == 0
+    assert "of 60 frames" in done.stderr
+    assert "of 60 frames" in (tmp_path / "run/report.html").read_text(encoding="utf-8")
+    assert (tmp_path / "run/preview.mp4").exists()
+
+
+@pytest.mark.parametrize(
+    ("task", "name", "figure", "least"),
+    [
+        ("people", "people-football", "person_ap50", 0.85),
+        ("people", "people-coco", "person_ap50", 0.5),
+        ("tracks", "track-street", "hota", 0.37),
+    ],
+)
+def test_eval_reaches_its_figure_and_agrees_with_the_outside_scorer(task, name, figure, least, data, tmp_path):
+    saved = tmp_path / ("found.json" if task == "people" else "found")
+    done = sideline("eval", task, data / name, "--save", saved)
+    assert done.returncode == 0, done.stderr
+    figures = json.loads(done.stdout)
+    assert figures[figure] >= least
+    outside = subprocess.check_output([sys.executable, data.parent / "score.py", task, data / name, saved], text=True)
+    assert figures == json.loads(outside.splitlines()[-1])
