@@ -1,0 +1,51 @@
+"""Ultralytics tracking, run by speed.py in the peer's own environment.
+
+peer.py export CLIP        write each candidate model into the current folder, and list them in models.json
+peer.py track MODEL CLIP   track the people in CLIP, and write their boxes
+"""
+
+import json
+import sys
+from pathlib import Path
+
+sys.modules["openvino_telemetry"] = None
+
+import cv2  # noqa: E402
+from ultralytics import YOLO, settings  # noqa: E402
+
+SIZE = (384, 640)
+
+
+def export(clip):
+    settings.update(sync=False)
+    Path("frames/images").mkdir(parents=True, exist_ok=True)
+    video = cv2.VideoCapture(clip)
+    for index in range(16):
+        cv2.imwrite(f"frames/images/{index}.jpg", video.read()[1])
+    frames = {"path": str(Path("frames").resolve()), "train": "images", "val": "images", "nc": 80}
+    Path("frames.yaml").write_text(json.dumps(frames))
+    models = []
+    for name in ("yolo11n", "yolo26n"):
+        try:
+            model, trained = YOLO(f"{name}.pt"), True
+        except (ConnectionError, FileNotFoundError):
+            model, trained = YOLO(f"{name}.yaml"), False
+        for precision, options in (("float", {}), ("INT8", {"int8": True, "data": "frames.yaml"})):
+            folder = Path(model.export(format="openvino", imgsz=SIZE, **options)).resolve()
+            models.append({"name": f"{name} {precision}", "folder": str(folder), "trained": trained})
+    Path("models.json").write_text(json.dumps(models))
+
+
+def track(model, clip):
+    results = YOLO(model, task="detect").track(
+        clip, imgsz=SIZE, classes=[0], tracker="bytetrack.yaml", stream=True, verbose=False
+    )
+    with Path("tracks.txt").open("w") as file:
+        for frame, result in enumerate(results, 1):
+            file.writelines(f"{frame},{row}\n" for row in result.boxes.data.tolist())
+            if frame == 1:
+                print("1 frames", file=sys.stderr, flush=True)
+
+
+if __name__ == "__main__":
+    {"export": export, "track": track}[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,119 @@
+"""Time `sideline analyze --only players` beside Ultralytics' fastest tracking, file in to tracks out."""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import av
+
+HERE = Path(__file__).resolve().parent
+DATA = HERE.parents[1] / "shared" / "data"
+PEER_PACKAGES = ["ultralytics>=8.4,<8.5", "openvino", "nncf", "lap"]
+
+
+class Timing(NamedTuple):
+    whole_s: float
+    first_s: float
+    peak_mb: float
+
+
+def loop_clip(source: Path, target: Path, seconds: float) -> int:
+    """Repeat a clip's packets, without re-encoding, until it lasts `seconds`. Returns its frames."""
+    with av.open(source) as first, av.open(target, "w") as output:
+        stream, shift, frames = output.add_stream_from_template(first.streams.video[0]), 0, 0
+        while shift * first.streams.video[0].time_base < seconds:
+            with av.open(source) as clip:
+                packets = [packet for packet in clip.demux(video=0) if packet.size]
+                length = max(p.pts + p.duration for p in packets) - min(p.pts for p in packets)
+                for packet in packets:
+                    packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
+                    output.mux(packet)
+            shift, frames = shift + length, frames + len(packets)
+    return frames
+
+
+def measure(command: list[str | Path], folder: Path) -> Timing:
+    """Run a command that reports its first finished frame on standard error."""
+    quiet = {"YOLO_CONFIG_DIR": str(folder), "YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false"}
+    started, first_s, log = time.perf_counter(), None, []
+    with subprocess.Popen(
+        command, cwd=folder, env=os.environ | quiet, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as process:
+        for line in process.stderr:
+            log.append(line)
+            if first_s is None and re.match(r"1(/\d+)? frames", line):
+                first_s = time.perf_counter() - started
+        _, status, usage = os.wait4(process.pid, 0)
+    if status or first_s is None:
+        sys.exit(f"{command} failed:\n{''.join(log)}")
+    return Timing(
+        time.perf_counter() - started, first_s, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    )
+
+
+def fastest_peer(clip: Path, folder: Path) -> tuple[list[str | Path], dict]:
+    """Set up the peer once, and choose its quickest model on a short trial."""
+    python = folder / "peer" / "bin" / "python"
+    if not (folder / "models.json").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder / "peer"], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *PEER_PACKAGES], check=True)
+        own = {"YOLO_CONFIG_DIR": str(folder), "YOLO_AUTOINSTALL": "false"}
+        subprocess.run([python, HERE / "peer.py", "export", clip], cwd=folder, env=os.environ | own, check=True)
+    frames, rates = loop_clip(clip, folder / "trial.mp4", 10), []
+    models = json.loads((folder / "models.json").read_text())
+    for model in models:
+        timing = measure([python, HERE / "peer.py", "track", model["folder"], "trial.mp4"], folder)
+        rates.append(frames / (timing.whole_s - timing.first_s))
+        print(f"Trial of {model['name']}: {rates[-1]:.0f} frames a second", flush=True)
+    best = models[rates.index(max(rates))]
+    return [python, HERE / "peer.py", "track", best["folder"]], best
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "clips", nargs="*", type=Path, default=[DATA / "clips/tennis-clay.mp4", DATA / "track-street/video.mp4"]
+    )
+    parser.add_argument("--seconds", type=float, default=60, help="loop each clip to this length")
+    parser.add_argument("--rounds", type=int, default=3, help="turns each; the medians are printed")
+    parser.add_argument(
+        "--work", type=Path, default=HERE / "work", help="holds the peer's environment and the looped clips"
+    )
+    options = parser.parse_args()
+    for clip in options.clips:
+        if not clip.is_file():
+            parser.error(f"{clip} does not exist: name the clips to time")
+    folder = options.work.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    peer, model = fastest_peer(options.clips[0].resolve(), folder)
+    print(f"Peer: {model['name']} in OpenVINO at 384x640 with ByteTrack, on {os.cpu_count()} cores.")
+    if not model["trained"]:
+        print("Its weights could not be downloaded, so they are random. It tracks nobody, which flatters it.")
+    ours = [sys.executable, "-m", "sideline", "analyze", "--only", "players", "--overwrite", "-o", "run"]
+    measure([*ours, "trial.mp4"], folder)
+
+    for clip in options.clips:
+        frames = loop_clip(clip, folder / "looped.mp4", options.seconds)
+        rounds = [
+            [measure([*command, "looped.mp4"], folder) for command in (ours, peer)] for _ in range(options.rounds)
+        ]
+        print(f"\n{clip.parent.name}/{clip.name}, {frames} frames\n{'':38}{'Sideline':>10}{'Peer':>10}{'Ratio':>8}")
+        for label, figure in (
+            ("frames a second, whole command", lambda t, n=frames: n / t.whole_s),
+            ("frames a second, after first result", lambda t, n=frames: (n - 1) / (t.whole_s - t.first_s)),
+            ("seconds to first result", lambda t: t.first_s),
+            ("peak memory, MB", lambda t: t.peak_mb),
+        ):
+            own, other = (median(map(figure, side)) for side in zip(*rounds, strict=True))
+            print(f"{label:38}{own:10.2f}{other:10.2f}{own / other:8.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
