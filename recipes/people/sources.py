@@ -12,7 +12,10 @@ import cv2
 import numpy as np
 
 from sideline.core.boxes import Array, from_centres
+from sideline.core.pixels import resize
 
+LABELS = Path(__file__).with_name("labels")  # the teacher's boxes, a table for each source
+LABEL_SCALE = 10_000  # their unit is this share of the picture's width or height
 RESERVED_MATCHES = ("08fd33", "573e61", "54745b", "40cd38", "a9f16c", "c01561")
 RESERVED_RALLIES = {
     "raw_data": ("00001", "00004", "00029", "00030", "00038"),
@@ -114,6 +117,25 @@ def rallies(root: Path) -> Iterator[Picture]:
                     yield Picture(f"{path.parent.name}/{path.stem}/{index}", rgb.copy)
 
 
+def _shrunk(path: Path, long_px: int) -> Picture:
+    def load() -> Array:
+        rgb = _picture(path).load()
+        scale = min(1, long_px / max(rgb.shape))
+        return resize(rgb, round(rgb.shape[1] * scale), round(rgb.shape[0] * scale))
+
+    return Picture(f"{path.parent.name}/{path.stem}", load)
+
+
+def things(root: Path) -> Iterator[Picture]:
+    """A photo of each ImageNet class: animals, machines and furniture that are not people."""
+    return (_shrunk(path, 512) for path in sorted(root.glob("EliSchwartz/imagenet-sample-images/*.JPEG")))
+
+
+def gyms(root: Path) -> Iterator[Picture]:
+    """Exercise machines and weights."""
+    return (_shrunk(path, 768) for path in sorted(root.glob("nzx34982/gym-equipment-detector/images_jpg/*/*.jpg")))
+
+
 @dataclass(frozen=True)
 class Source:
     pictures: Callable[[Path], Iterator[Picture]]
@@ -121,16 +143,19 @@ class Source:
     teacher_px: int | None = None  # long side at which the teacher sees a picture; None if the labels are complete
     sure_percent: int = 101  # teacher scores from here up are people
     unsure_percent: int = 101  # and from here up neither people nor background
+    always_people: bool = True  # so a picture in which the teacher found nobody is left out
 
 
 # In stadiums the teacher's weaker boxes are the crowd, which the detector learns to leave alone.
 SOURCES = {
-    "coco": Source(coco, 0.31),
-    "stanford": Source(stanford, 0.31, 512, 90, 50),
-    "leeds": Source(leeds, 0.11, 384, 90, 40),
-    "football": Source(football, 0.10),
+    "coco": Source(coco, 0.27),
+    "stanford": Source(stanford, 0.28, 512, 90, 50),
+    "leeds": Source(leeds, 0.12, 384, 90, 40),
+    "football": Source(football, 0.09),
     "basketball": Source(basketball, 0.05, 896, unsure_percent=90),
     "courts": Source(courts, 0.06, 1184, 95, 80),
     "rallies": Source(rallies, 0.03, 1184, 95, 80),
     "tennis": Source(tennis, 0.03, 1280, 95, 80),
+    "things": Source(things, 0.055, 416, 97, 60, always_people=False),
+    "gyms": Source(gyms, 0.015, 768, 98, 90, always_people=False),
 }

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 import polars as pl
 from safetensors.torch import load_file
-from sources import SOURCES
+from sources import LABEL_SCALE, LABELS, SOURCES
 
 from sideline.core.boxes import Array, iou
 from sideline.training.detector.loop import Schedule, train
@@ -20,24 +20,24 @@ from sideline.training.detector.network import YOLC_PEOPLE, DetectorNetwork
 from sideline.training.detector.samples import Sampler
 from sideline.training.pool import Pool, pack
 
-SCHEDULE = Schedule(steps=24_000, decay_from=8_000)
+SCHEDULE = Schedule(steps=15_000, decay_from=6_000)
 
 
 def labelled(name: str, data: Path) -> Iterator[tuple[Array, Array]]:
     """A source's pictures, with their makers' boxes and the teacher's where the makers drew none."""
     source, taught = SOURCES[name], {}
     if source.teacher_px:
-        table = pl.read_parquet(Path(__file__).with_name("labels") / f"{name}.parquet")
+        table = pl.read_parquet(LABELS / f"{name}.parquet")
         groups = table.filter(pl.col("percent") >= source.unsure_percent).group_by("picture")
         taught = {picture: rows.drop("picture").to_numpy() for (picture,), rows in groups}
     for picture in source.pictures(data):
         rgb = picture.load()
         pixels = np.tile(rgb.shape[1::-1], 2)
         guesses = taught.get(picture.name, np.empty((0, 5)))
-        own, guessed = picture.boxes * pixels, guesses[:, :4] / 10_000 * pixels
+        own, guessed = picture.boxes * pixels, guesses[:, :4] / LABEL_SCALE * pixels
         new = iou(guessed, own).max(1, initial=0) < 0.3
         classes = np.r_[np.zeros(len(own)), np.where(guesses[new, 4] >= source.sure_percent, 0, -1)]
-        if (classes == 0).any():  # every source shows people, so otherwise the teacher missed them
+        if (classes == 0).any() or not source.always_people:
             yield rgb, np.column_stack([np.vstack([own, guessed[new]]), classes])
 
 

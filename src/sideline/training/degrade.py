@@ -1,5 +1,7 @@
 """Changes to a picture that leave its labels as they are."""
 
+import string
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -7,6 +9,7 @@ from numpy.random import Generator
 from sideline.core.boxes import Array
 from sideline.core.pixels import resize
 
+_LETTERS = string.ascii_uppercase * 2 + string.ascii_lowercase + string.digits * 2 + "&@#:!  "
 _LUMA = np.full((3, 1), 1.0) * [0.299, 0.587, 0.114]
 
 
@@ -53,3 +56,20 @@ def occlude(rgb: Array, rng: Generator) -> Array:
         start, end = (np.round(point).astype(int).tolist() for point in (middle - reach, middle + reach))
         cv2.line(rgb, start, end, colour, int(rng.integers(1, 3 + corner.min() // 20)))
     return rgb
+
+
+def caption(rgb: Array, rng: Generator) -> Array:
+    """Write a few random letters on the picture, bare like a watermark or on a panel like a scoreboard."""
+    text = "".join(rng.choice(list(_LETTERS), rng.integers(1, 9)))
+    height = np.exp(rng.uniform(np.log(8), np.log(9 + len(rgb) / 3)))
+    font, weight = int(rng.integers(8)), int(rng.integers(1, 2 + height // 6))
+    scale = cv2.getFontScaleFromHeight(font, int(height))
+    (width, _), below = cv2.getTextSize(text, font, scale, weight)
+    x, y = (rng.random(2) * rgb.shape[1::-1] - (width / 2, -height / 2)).astype(int).tolist()
+    ink, paper = (rng.choice([20, 235]) + rng.normal(0, 70, 3) * (rng.random() < 0.5) for _ in range(2))
+    drawn = rgb.copy()
+    if height < len(rgb) / 8 and rng.random() < 0.4:
+        cv2.rectangle(drawn, (x - 3, y + below), (x + width + 3, y - int(height) - 3), paper.tolist(), cv2.FILLED)
+    cv2.putText(drawn, text, (x, y), font, scale, ink.tolist(), weight, cv2.LINE_AA)
+    opacity = min(1, rng.uniform(0.4, 1.6))
+    return cv2.addWeighted(drawn, opacity, rgb, 1 - opacity, 0)

@@ -64,8 +64,9 @@ class Sampler:
             rgb, labels = _window(source, labels, width, height, rng)
         if rng.random() < 0.5:
             rgb, labels = cv2.flip(rgb, 1), labels[:, [2, 1, 0, 3, 4]] * [-1, 1, -1, 1, 1] + [width, 0, width, 0, 0]
-        if rng.random() < 0.1:
-            rgb = degrade.occlude(rgb, rng)
+        for chance, cover in ((0.1, degrade.occlude), (0.12, degrade.caption)):
+            if rng.random() < chance:
+                rgb = cover(rgb, rng)
         return degrade.recolour(rgb, rng), labels
 
 
