@@ -11,7 +11,8 @@ from footage import texture, write_tone, write_video
 WATCHED = """
 import os, sys
 def watch(event, details):
-    if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto", "os.fork") or event == "import" and details[0] == "torch":
+    torch = event == "import" and details[0] == "torch"
+    if torch or event in ("socket.connect", "socket.getaddrinfo", "socket.sendto", "os.fork"):
         print("forbidden:", event, file=sys.stderr, flush=True)
         os._exit(9)
 sys.addaudithook(watch)

@@ -22,7 +22,7 @@ class FindsWhite:
 def test_views_map_back_to_source_pixels(seed):
     rng = np.random.default_rng(seed)
     corner = np.column_stack([np.arange(5) * 470, rng.choice([0, 300, 700, 1020], 5)])
-    boxes = np.hstack([corner, corner + [30, 60]])
+    boxes = np.hstack([corner, corner + np.array([30, 60])])
     picture = np.zeros((1080, 1920, 3), np.uint8)
     for x1, y1, x2, y2 in boxes:
         picture[y1:y2, x1:x2] = 255

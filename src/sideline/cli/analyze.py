@@ -41,8 +41,6 @@ def analyze(
         )
     for note in run.notes:
         print(note, file=sys.stderr)
-    frames, seconds = len(run.frames), time.monotonic() - started
-    print(
-        f"Tracks: {run.tracks['track_id'].n_unique()}. Frames: {frames} in {seconds:.1f} s, {frames / seconds:.0f} a second."
-    )
+    tracks, frames, seconds = run.tracks["track_id"].n_unique(), len(run.frames), time.monotonic() - started
+    print(f"Tracks: {tracks}. Frames: {frames} in {seconds:.1f} s, {frames / seconds:.0f} a second.")
     typer.echo(f"Report: {typer.format_filename(output / REPORT)}")

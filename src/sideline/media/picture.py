@@ -67,7 +67,8 @@ class VideoFrame(Frame):
         bits = raw.format.components[0].bits
         if not raw.format.name.startswith("yuv") or not raw.format.is_planar or raw.format.is_big_endian:
             return display.upright(display.convert(raw, "gray", *display.swap(size)), size)
-        luma = np.frombuffer(raw.planes[0], np.uint8 if bits == 8 else np.uint16).reshape(raw.height, -1)
+        plane = memoryview(raw.planes[0])  # type: ignore[arg-type]
+        luma: Array = np.frombuffer(plane, np.uint8 if bits == 8 else np.uint16).reshape(raw.height, -1)
         luma = luma[display.first_field :: 2, : raw.width] if raw.interlaced_frame else luma[:, : raw.width]
         width, height = display.swap(size)
         if luma.shape[1] > 4 * width:  # sample it, rather than read every pixel

@@ -41,7 +41,7 @@ def _holds(windows: Array, boxes: Array, size: Size, margin_px: float) -> Array:
     margin = margin_px * geometry.sizes(windows) / CELL
     low = (windows[..., :2] <= 0) | (boxes[:, :2] >= windows[..., :2] + margin)
     high = (windows[..., 2:] >= size) | (boxes[:, 2:] <= windows[..., 2:] - margin)
-    return (low & high).all(-1)
+    return np.asarray((low & high).all(-1))
 
 
 def covered(windows: Array, boxes: Array, size: Size) -> Array:

@@ -17,7 +17,7 @@ VIDEO_SUFFIXES = {".mp4", ".mov", ".mkv", ".webm", ".avi"}
 
 def read_mot(text: str, name: str | Path) -> Array:
     """(N, 6) of frame, id, left, top, width and height. Commas, semicolons or blanks part the fields."""
-    rows = []
+    rows: list[list[float]] = []
     for number, line in enumerate(text.splitlines(), 1):
         separator = next((mark for mark in ";\t," if mark in line), None)
         values = [value.strip('" ').replace(",", ".") for value in line.split(separator)[:6]]

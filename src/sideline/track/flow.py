@@ -45,7 +45,7 @@ class Flow:
         self.size = flow_size(size)
         self._scale = np.divide(self.size, size)
         self._previous: Array | None = None
-        self._corners = np.empty((0, 2), np.float32)
+        self._corners: Array = np.empty((0, 2), np.float32)
         self._corners_found = self._age = 0
 
     def __call__(self, grey: Array, boxes: Array) -> Motion:
@@ -106,5 +106,5 @@ class Flow:
         if fit is None or inliers.sum() < max(FEWEST_CAMERA_POINTS, 0.4 * len(before)):
             return None
         self._corners = after[inliers.ravel() == 1]
-        fit[:, 2] /= self._scale
+        fit[:, 2] = fit[:, 2] / self._scale
         return fit
