@@ -117,10 +117,10 @@ def rallies(root: Path) -> Iterator[Picture]:
                     yield Picture(f"{path.parent.name}/{path.stem}/{index}", rgb.copy)
 
 
-def _shrunk(path: Path, long_px: int) -> Picture:
+def _shrunk(path: Path) -> Picture:
     def load() -> Array:
         rgb = _picture(path).load()
-        scale = min(1, long_px / max(rgb.shape))
+        scale = min(1, 512 / max(rgb.shape))
         return resize(rgb, round(rgb.shape[1] * scale), round(rgb.shape[0] * scale))
 
     return Picture(f"{path.parent.name}/{path.stem}", load)
@@ -128,12 +128,17 @@ def _shrunk(path: Path, long_px: int) -> Picture:
 
 def things(root: Path) -> Iterator[Picture]:
     """A photo of each ImageNet class: animals, machines and furniture that are not people."""
-    return (_shrunk(path, 512) for path in sorted(root.glob("EliSchwartz/imagenet-sample-images/*.JPEG")))
+    return (_shrunk(path) for path in sorted(root.glob("EliSchwartz/imagenet-sample-images/*.JPEG")))
 
 
 def gyms(root: Path) -> Iterator[Picture]:
     """Exercise machines and weights."""
-    return (_shrunk(path, 768) for path in sorted(root.glob("nzx34982/gym-equipment-detector/images_jpg/*/*.jpg")))
+    for pattern, step in (
+        ("nzx34982/gym-equipment-detector/images_jpg/*/*.jpg", 1),
+        ("siddharthkhincha/Gym-Equipment-Classifier/data/train/*/*.j*g", 4),
+        ("Kailash-03/gym-equipment-classification-and-exercise-recommendation/Dataset/*/*.j*g", 1),
+    ):
+        yield from (_shrunk(path) for path in sorted(root.glob(pattern))[::step] if cv2.haveImageReader(str(path)))
 
 
 @dataclass(frozen=True)
@@ -156,6 +161,6 @@ SOURCES = {
     "courts": Source(courts, 0.06, 1184, 95, 80),
     "rallies": Source(rallies, 0.03, 1184, 95, 80),
     "tennis": Source(tennis, 0.03, 1280, 95, 80),
-    "things": Source(things, 0.055, 416, 97, 60, always_people=False),
-    "gyms": Source(gyms, 0.015, 768, 98, 90, always_people=False),
+    "things": Source(things, 0.04, 416, 97, 60, always_people=False),
+    "gyms": Source(gyms, 0.03, 416, 97, 60, always_people=False),
 }

@@ -20,7 +20,7 @@ from sideline.training.detector.network import YOLC_PEOPLE, DetectorNetwork
 from sideline.training.detector.samples import Sampler
 from sideline.training.pool import Pool, pack
 
-SCHEDULE = Schedule(steps=15_000, decay_from=6_000)
+SCHEDULE = Schedule(steps=7_500, decay_from=2_500)
 
 
 def labelled(name: str, data: Path) -> Iterator[tuple[Array, Array]]:
@@ -41,9 +41,18 @@ def labelled(name: str, data: Path) -> Iterator[tuple[Array, Array]]:
             yield rgb, np.column_stack([np.vstack([own, guessed[new]]), classes])
 
 
+def props(work: Path) -> Iterator[tuple[Array, Array]]:
+    """The gym pictures that show a product on white, and nobody."""
+    gyms = Pool(work / "gyms")
+    for rgb, labels in map(gyms.__getitem__, range(len(gyms))):
+        if not len(labels) and np.quantile(np.vstack([rgb[0], rgb[-1], rgb[:, 0], rgb[:, -1]]), 0.25) > 245:
+            yield rgb, labels
+
+
 def sampler(work: Path) -> Sampler:
     pools = [Pool(work / name) for name in SOURCES]
-    return Sampler(pools, [source.weight for source in SOURCES.values()], mixup=0.04, motion_blur=0.1)
+    weights = [source.weight for source in SOURCES.values()]
+    return Sampler(pools, weights, Pool(work / "props"), mixup=0.04, motion_blur=0.1)
 
 
 def main(data: Path, work: Path, weights: Path | None = None) -> None:
@@ -52,6 +61,7 @@ def main(data: Path, work: Path, weights: Path | None = None) -> None:
         for name in SOURCES:
             if not (work / f"{name}.npz").exists():
                 pack(labelled(name, data), work / name)
+        pack(props(work), work / "props")
         return
     cv2.setNumThreads(1)
     network = DetectorNetwork(YOLC_PEOPLE, pretrained=weights is None)

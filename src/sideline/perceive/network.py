@@ -9,18 +9,13 @@ from sideline.core.boxes import Array
 from sideline.core.errors import SidelineError
 from sideline.core.pixels import resize
 from sideline.core.records import Detections
+from sideline.perceive.overlaps import distinct
 from sideline.runtime.engine import Engine
 
 PERSON_NAMES = {"person", "people", "pedestrian", "human", "player", "athlete", "goalkeeper", "referee"}
 PADDING = 114
 STRIDE = 32
 MOST_CANDIDATES = 2000
-SAME_PERSON_IOU = 0.6
-
-
-def distinct(found: Detections) -> Detections:
-    """The best box of each person, best first."""
-    return found[geometry.suppress(found.boxes, found.scores, SAME_PERSON_IOU)]
 
 
 class Network:

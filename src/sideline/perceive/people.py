@@ -10,14 +10,15 @@ from sideline.core.boxes import Array
 from sideline.core.errors import SidelineError
 from sideline.core.records import Detections
 from sideline.perceive.checkpoints import locate
-from sideline.perceive.network import Network, distinct
+from sideline.perceive.network import Network
+from sideline.perceive.overlaps import distinct, doubt_nested
 from sideline.perceive.sheets import MOST_ZOOM, Sheet, Size, choose_windows, covered
 
 FLOOR = 0.05
 WHOLE_PX = 640  # long side of the whole view
 SHEET_SIDES = {360: (448, 224), 488: (576, 256), 640: (736, 320)}  # its short side, up to: main and half sheet
 # A person's long side in the whole view: under the first they get a glance, over the second a view at half scale.
-D = dict(small=30, large=280, hint=0.08, quick=0.3, most=40, mix=0.0)
+D = dict(small=30, large=200, hint=0.05, quick=0.3, most=40, mix=0.0)
 
 
 @lru_cache(64)
@@ -72,7 +73,7 @@ class Detector:
 
         hints = found.boxes[found.scores > (D["hint"] if thorough else D["quick"])]
         wanted = np.vstack([wanted, hints[is_small(hints)]])
-        more = choose_windows(wanted[~covered(windows, wanted, size)], size, D["most"])
+        more = choose_windows(wanted[~covered(windows, wanted, size)], size, int(D["most"]))
         for start in range(0, len(more), closer.room):
             parts.append(closer.look(self._network, rgb, more[start : start + closer.room], FLOOR)[1])
 
@@ -82,5 +83,5 @@ class Detector:
             found = found[extent(found.boxes) < 1.3 * D["large"]]
         judged = is_small(found.boxes) & covered(np.vstack([windows, more]), found.boxes, size)
         found = Detections(found.boxes, found.scores * np.where(judged, D["mix"], 1))
-        found = distinct(Detections.join([found, *parts]))
+        found = doubt_nested(distinct(Detections.join([found, *parts])))
         return found[found.scores > FLOOR]

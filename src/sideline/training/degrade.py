@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sideline.core.boxes import Array
+from sideline.core.boxes import Array, areas, intersection
 from sideline.core.pixels import resize
 
 _LETTERS = string.ascii_uppercase * 2 + string.ascii_lowercase + string.digits * 2 + "&@#:!  "
@@ -73,3 +73,16 @@ def caption(rgb: Array, rng: Generator) -> Array:
     cv2.putText(drawn, text, (x, y), font, scale, ink.tolist(), weight, cv2.LINE_AA)
     opacity = min(1, rng.uniform(0.4, 1.6))
     return cv2.addWeighted(drawn, opacity, rgb, 1 - opacity, 0)
+
+
+def paste(rgb: Array, prop: Array, people: Array, rng: Generator) -> None:
+    """Put a thing photographed on white somewhere in `rgb`, unless it would hide one of the boxes `people`."""
+    room, own = np.array(rgb.shape[1::-1]), np.array(prop.shape[1::-1])
+    size = (own * (room / own).min() * rng.uniform(0.25, 0.9) * rng.uniform(0.6, 1, 2)).astype(int).clip(min=1)
+    x, y = corner = rng.integers(0, room - size + 1)
+    if (intersection(np.r_[corner, corner + size][None], people) > 0.3 * areas(people)).any():
+        return
+    prop = resize(prop, *size)
+    cover = ((235 - prop.min(2, keepdims=True).astype(np.float32)) / 70).clip(0, 1)
+    place = rgb[y : y + size[1], x : x + size[0]]
+    place[:] = place * (1 - cover) + prop * cover * rng.uniform(0.5, 1)

@@ -21,10 +21,14 @@ PADDING = 114
 
 @dataclass(frozen=True)
 class Sampler:
-    """Draws (RGB, labels) samples from pools, each as often as its weight. The other fields are chances."""
+    """Draws (RGB, labels) samples from pools, each as often as its weight. The last fields are chances.
+
+    `props` are pictures of things on white, which are pasted among the people as background.
+    """
 
     pools: Sequence[Pool]
     weights: Sequence[float]
+    props: Pool | None = None
     height: int = 320
     width: int = 256
     mosaic: float = 0.5
@@ -62,6 +66,8 @@ class Sampler:
             rgb, labels = cv2.transpose(rgb), labels[:, [1, 0, 3, 2, 4]]
         else:
             rgb, labels = _window(source, labels, width, height, rng)
+        while self.props and rng.random() < 0.2:
+            degrade.paste(rgb, self.props[int(rng.integers(len(self.props)))][0], labels[:, :4], rng)
         if rng.random() < 0.5:
             rgb, labels = cv2.flip(rgb, 1), labels[:, [2, 1, 0, 3, 4]] * [-1, 1, -1, 1, 1] + [width, 0, width, 0, 0]
         for chance, cover in ((0.1, degrade.occlude), (0.12, degrade.caption)):

@@ -1,0 +1,30 @@
+"""Turns a network's overlapping boxes into one for each person."""
+
+import numpy as np
+
+from sideline.core import boxes as geometry
+from sideline.core.records import Detections
+
+SAME_PERSON_IOU = 0.7
+VOTE_IOU = 0.7
+VOTE_POWER = 2
+NESTED_FROM, NESTED_TO = 0.6, 0.9
+NESTED_RATIO = 0.2
+NESTED_LOSS = 0.6
+
+
+def distinct(found: Detections) -> Detections:
+    """One box for each person, best first: the best one's score, on the mean of the boxes that agree with it."""
+    best = found[geometry.suppress(found.boxes, found.scores, SAME_PERSON_IOU)]
+    votes = (geometry.iou(best.boxes, found.boxes) > VOTE_IOU) * found.scores**VOTE_POWER + 1e-12
+    return Detections(votes @ found.boxes / votes.sum(1, keepdims=True), best.scores)
+
+
+def doubt_nested(found: Detections) -> Detections:
+    """Lower the score of a box that holds or lies in a better one: it is most often the same person's part."""
+    areas = geometry.areas(found.boxes)
+    lesser, greater = np.minimum.outer(areas, areas), np.maximum.outer(areas, areas)
+    inside = geometry.intersection(found.boxes, found.boxes) / lesser
+    nested = np.interp(inside, (NESTED_FROM, NESTED_TO), (0, 1)) * np.minimum(lesser / greater / NESTED_RATIO, 1)
+    scores = found.scores * (1 - NESTED_LOSS * np.tril(nested, -1).max(1, initial=0))
+    return Detections(found.boxes, scores)[np.argsort(-scores, kind="stable")]
