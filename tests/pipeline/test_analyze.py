@@ -58,3 +58,8 @@ def test_progress_counts_every_frame(clip, detector):
 def test_bad_options_are_refused(options, cause, tmp_path):
     with pytest.raises(SidelineError, match=cause):
         sideline.analyze(write_video(tmp_path / "a.mp4", [np.zeros((32, 32, 3), np.uint8)]), **options)
+
+
+def test_cuts_are_found_between_black_bars(data, detector):
+    frames = sideline.analyze(data / "clips/volleyball.mp4", detector=detector).frames
+    assert frames.filter(pl.col("shot").diff() == 1)["frame"].to_list() == [58, 110, 169]

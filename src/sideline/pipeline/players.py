@@ -7,12 +7,13 @@ import numpy as np
 from sideline.core.records import FrameResult, Origin
 from sideline.media.source import Frame
 from sideline.perceive.people import Detector
+from sideline.pipeline.pace import Pace
 from sideline.track import cuts
 from sideline.track.flow import Flow
 from sideline.track.refine import Refiner, Step
 from sideline.track.tracker import Tracker
 
-K = dict(key=0.16, start=0.7, proof=1.0, search=1.0)
+K = dict(key=0.16, start=1.0, proof=1.3, search=1.0)
 FLOW_STEP_S = 1 / 35  # flow is measured no oftener than this
 STILL_FLOW_STEP_S = 1 / 13  # or than this, while the camera stands still
 
@@ -34,7 +35,7 @@ def track_players(
 ) -> Iterator[FrameResult]:
     """One result for each frame, in order, a few seconds of footage after the frame is read."""
     tracker, refiner = Tracker(K["start"] * detector.confident), Refiner(size, K["proof"] * detector.confident)
-    flow = Flow(size)
+    flow, pace = Flow(size), Pace()
     key_due_s = flow_due_s = search_due_s = -np.inf
     for frame, ends_shot in _with_shot_ends(frames):
         step = Step(frame.index, frame.time_s)
@@ -46,14 +47,16 @@ def track_players(
             flow_due_s = frame.time_s + (STILL_FLOW_STEP_S if motion.camera is None else FLOW_STEP_S)
         if key:
             thorough = frame.time_s >= search_due_s
-            tracker.correct(detector(frame.rgb(), tracker.boxes, thorough=thorough))
+            rgb = frame.rgb()
+            tracker.correct(detector(rgb, tracker.boxes, thorough=thorough), rgb)
             if thorough:
                 search_due_s = frame.time_s + K["search"]
             tracks = tracker.tracks()
             step.detected = tracks[tracks.origins == Origin.DETECTED]
-            key_due_s = frame.time_s + K["key"]
+            pace.update(tracker.overlaps)
+            key_due_s = frame.time_s + pace.gap_s
         yield from refiner.add(step)
         if ends_shot:
             yield from refiner.end_shot()
             tracker.forget()
-            flow, key_due_s, search_due_s = Flow(size), -np.inf, -np.inf
+            flow, pace, key_due_s, search_due_s = Flow(size), Pace(), -np.inf, -np.inf

@@ -1,12 +1,23 @@
 """Notices cuts between shots."""
 
 import cv2
+import numpy as np
 
 from sideline.core.boxes import Array
 
 GREY_SIZE = (64, 36)
 LEAST_CHANGE = 0.3  # one minus the correlation of two thumbnails
 LEAST_JUMP = 4.0  # over the recent change
+BLACK = 24
+FEWEST_LIT = 30  # pixels of a thumbnail
+
+
+def _unlikeness(a: Array, b: Array) -> float:
+    a, b = a - a.mean(), b - b.mean()
+    spreads = np.sqrt([a @ a / len(a), b @ b / len(b)])
+    if min(spreads) < 2:  # a blank frame is like another blank one, and nothing else
+        return float(max(spreads) > 10)
+    return float(1 - a @ b / len(a) / spreads.prod())
 
 
 class CutFinder:
@@ -22,11 +33,8 @@ class CutFinder:
         previous, self._previous = self._previous, thumbnail
         if previous is None:
             return False
-        spreads = [float(cv2.meanStdDev(picture)[1][0, 0]) for picture in (previous, thumbnail)]
-        if min(spreads) < 2:  # a blank frame is like another blank one, and nothing else
-            change = float(max(spreads) > 10)
-        else:
-            change = 1 - float(cv2.matchTemplate(previous, thumbnail, cv2.TM_CCOEFF_NORMED)[0, 0])
+        lit = np.maximum(previous, thumbnail) > BLACK  # black bars are alike in every shot
+        change = _unlikeness(previous[lit], thumbnail[lit]) if lit.sum() >= FEWEST_LIT else 0.0
         cut = change > max(LEAST_CHANGE, LEAST_JUMP * self._recent)
         self._recent = max(change, 0.7 * self._recent) if not cut else self._recent + 0.05
         return cut

@@ -8,6 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from math import exp
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,10 @@ from sideline.core.boxes import Array
 from sideline.core.records import FrameResult, Origin, Tracks
 from sideline.track.tracker import MEMORY_S
 
-R = dict(ev=0.25, fill=1.0, hold=0.5, smooth=0.25)
+BELIEF_S = 0.3  # the memory of a track's running mean score
+LONGEST_LOOK_S = 0.17  # the most time that one key frame stands for, so that it is never proof by itself
+FILL_S = 1.0
+HOLD = 0.5  # share of the way to a key frame that lacks a track for which the track is still shown
 HORIZON_S = MEMORY_S + 0.5  # how far ahead and behind evidence counts, and so how late results come
 LEAST_INSIDE = 0.3  # share of a carried box that must be in the picture
 
@@ -39,21 +43,21 @@ class _Sighting(NamedTuple):
     centre: complex  # against the background
     size: complex
     score: float
-    evidence_s: float  # the track's time seen with confidence, up to here
+    belief: float  # the track's running mean score, which starts at zero
 
 
 @dataclass
 class _History:
     times: list[float] = field(default_factory=list)
     sightings: list[_Sighting] = field(default_factory=list)
-    evidence_s: float = 0.0
+    belief: float = 0.0
     number: int | None = None
 
 
 class Refiner:
     """Takes every frame's `Step` in order, and gives back results `HORIZON_S` later.
 
-    A track is reported only around times when it was seen with confidence for long enough,
+    A track is reported only around times when its running mean score reaches `confident`,
     and those reported are numbered from 1.
     """
 
@@ -67,7 +71,7 @@ class Refiner:
         self._keys: deque[float] = deque()
         self._tracks: dict[int, _History] = {}
         self._pose: tuple[complex, complex] = (1, 0)
-        self._first_s: float | None = None
+        self._most_belief = 0.0  # of a track that has scored 1 all through the shot
 
     def add(self, step: Step) -> Iterator[FrameResult]:
         if step.camera is not None:
@@ -78,33 +82,33 @@ class Refiner:
         if step.detected is not None:
             self._record(step.time_s, step.detected)
             while len(self._keys) > 1 and step.time_s - self._keys[1] > HORIZON_S:
-                yield from self._emit(R["ev"])
+                yield from self._emit(self._confident)
 
     def end_shot(self) -> Iterator[FrameResult]:
         """All results still held. A shot's first and last frames must be key frames."""
-        if self._first_s is not None:
-            needed_s = min(R["ev"], (self._keys[-1] - self._first_s) / 2)
+        if self._keys:
             while self._keys:
-                yield from self._emit(needed_s)
+                yield from self._emit(self._confident * self._most_belief)
             self._shot += 1
         self._start_shot()
 
     def _record(self, time_s: float, found: Tracks) -> None:
-        # A key frame stands for the time since the one before, but is never proof by itself.
-        weight_s = min(max(time_s - self._keys[-1], 1e-3), 0.8 * R["ev"]) if self._keys else 1e-3
-        self._first_s = time_s if self._first_s is None else self._first_s
+        kept = exp(-min(time_s - self._keys[-1] if self._keys else np.inf, LONGEST_LOOK_S) / BELIEF_S)
+        self._most_belief = kept * self._most_belief + 1 - kept
+        for history in self._tracks.values():
+            history.belief *= kept
         self._keys.append(time_s)
         turn, slide = self._pose
         for track, (x1, y1, x2, y2), score in zip(
             found.ids.tolist(), found.boxes.tolist(), found.scores.tolist(), strict=True
         ):
             history = self._tracks.setdefault(track, _History())
-            history.evidence_s += weight_s * (score >= self._confident)
+            history.belief += (1 - kept) * score
             centre, size = (complex(x1 + x2, y1 + y2) / 2 - slide) / turn, complex(x2 - x1, y2 - y1) / abs(turn)
             history.times.append(time_s)
-            history.sightings.append(_Sighting(time_s, centre, size, score, history.evidence_s))
+            history.sightings.append(_Sighting(time_s, centre, size, score, history.belief))
 
-    def _emit(self, needed_s: float) -> Iterator[FrameResult]:
+    def _emit(self, needed: float) -> Iterator[FrameResult]:
         """The frames from the oldest key frame up to, but without, the next."""
         start_s = self._keys.popleft()
         end_s = self._keys[0] if self._keys else np.inf
@@ -115,7 +119,7 @@ class Refiner:
         for track, history in list(self._tracks.items()):
             if history.times[-1] < start_s - HORIZON_S:
                 del self._tracks[track]
-            elif _is_proven(history, start_s, needed_s) and (span := _span(history, start_s, end_s)):
+            elif _is_proven(history, start_s, needed) and (span := _span(history, start_s, end_s)):
                 if history.number is None:
                     history.number = self._numbered = self._numbered + 1
                 spans.append((history.number, *span))
@@ -143,14 +147,12 @@ class Refiner:
             yield FrameResult(step.frame, step.time_s, self._shot, step.detected is not None, tracks[shown[index]])
 
 
-def _is_proven(history: _History, time_s: float, needed_s: float) -> bool:
-    """Whether the track has enough evidence near `time_s`. Drops the sightings that no longer matter."""
+def _is_proven(history: _History, time_s: float, needed: float) -> bool:
+    """Whether the track is believed near `time_s`. Drops the sightings that no longer matter."""
     stale = bisect_left(history.times, time_s - HORIZON_S) - 1
     if stale > 0:
         del history.times[:stale], history.sightings[:stale]
-    before = history.sightings[0].evidence_s if history.times[0] < time_s - HORIZON_S else 0.0
-    evidence_s = history.evidence_s - before
-    return evidence_s > 0 and evidence_s >= needed_s
+    return any(sighting.belief >= needed for sighting in history.sightings if sighting.time_s >= time_s - HORIZON_S)
 
 
 def _span(history: _History, start_s: float, end_s: float) -> tuple[_Sighting, _Sighting, tuple[float, float]] | None:
@@ -160,9 +162,9 @@ def _span(history: _History, start_s: float, end_s: float) -> tuple[_Sighting, _
     """
     index = bisect_right(history.times, start_s)
     earlier, later = history.sightings[max(index - 2, 0) : index], history.sightings[index : index + 2]
-    if earlier and later and later[0].time_s - earlier[-1].time_s <= max(R["fill"], end_s - start_s):
+    if earlier and later and later[0].time_s - earlier[-1].time_s <= max(FILL_S, end_s - start_s):
         return earlier[-1], later[0], (start_s, 1e18)
-    hold_s = R["hold"] * min(end_s - start_s, 1)
+    hold_s = HOLD * min(end_s - start_s, 1)
     if earlier and earlier[-1].time_s == start_s:
         last = earlier[-1]
         return last, _onward(earlier[0], last), (start_s, start_s + hold_s)

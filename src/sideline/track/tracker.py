@@ -9,9 +9,10 @@ from sideline.core.errors import SidelineError
 from sideline.core.pixels import resize
 from sideline.core.records import Detections, Origin, Tracks
 from sideline.track.association import best_pairs, likeness, within_reach
+from sideline.track.colours import BANDS, colour_likeness, colours
 from sideline.track.flow import Flow, Motion
 
-P = dict(weak=0.3, slack=0.3, l1=0.15, l2=0.35, vel=0.1, coast=0.4, lost=0.1, start=1.0, size=0.05)
+P = dict(weak=0.5, slack=0.3, l1=0.08, l2=0.2, vel=0.1, coast=0.4, lost=0.1, start=1.0, col=0.3)
 MEMORY_S = 1.5  # how long a lost track can be found again
 GATE_SPEEDS = 3.0  # the paper's kappa
 GATE_SIZES = 0.75  # the gate's floor, without which a standing player could never start to move
@@ -28,6 +29,7 @@ _STATE = np.dtype(
         ("hits", np.int32),
         ("misses", np.int32),
         ("score", np.float64),
+        ("colours", np.float64, (BANDS, 3)),
     ],
     align=True,
 )
@@ -54,7 +56,7 @@ class Tracker:
             motion = self._flow(cv2.cvtColor(resize(image, *self._flow.size), cv2.COLOR_RGB2GRAY), self.boxes)
         self.advance(time_s, motion)
         if detections is not None:
-            self.correct(detections)
+            self.correct(detections, image)
         tracks = self.tracks()
         return tracks[tracks.origins != Origin.FILLED]
 
@@ -97,11 +99,12 @@ class Tracker:
             move[in_view[believed]] = flowed[believed]
         state["box"] = geometry.from_centres(centre + move, size)
 
-    def correct(self, detections: Detections) -> None:
+    def correct(self, detections: Detections, image: Array | None = None) -> None:
         """Match this frame's detections to the tracks, and start tracks from the confident ones left over."""
         boxes, scores = np.asarray(detections.boxes, float).reshape(-1, 4), np.asarray(detections.scores)
         usable = (scores >= P["weak"] * self.confident) & (geometry.sizes(boxes).min(1) > 0) & np.isfinite(boxes).all(1)
         boxes, scores = boxes[usable], scores[usable]
+        looks = np.full((len(boxes), BANDS, 3), np.nan) if image is None else colours(image, boxes)
         state = (
             self._state[self._time_s - self._state["seen_s"] <= MEMORY_S]
             if self._state["misses"].any()
@@ -112,6 +115,7 @@ class Tracker:
 
         reach = GATE_SPEEDS * state["speed"] * unseen_s + GATE_SIZES * size.max(1) * (1 + unseen_s)
         affinity = likeness(state["box"], boxes, P["slack"]) * within_reach(state["box"], boxes, reach)
+        affinity *= colour_likeness(state["colours"], looks)
         affinity *= 1 - P["lost"] * (state["misses"][:, None] > 0)
         strong = scores >= self.confident
         rows, columns = best_pairs(affinity * strong, P["l1"])
@@ -119,16 +123,20 @@ class Tracker:
         more = best_pairs(affinity * ~strong * (unseen_s < 0.5)[:, None], P["l2"])
         rows, columns = np.concatenate([rows, more[0]]), np.concatenate([columns, more[1]])
 
+        settled = (state["misses"] == 0) & (state["hits"] > 1) & (state["score"] >= 1.3 * self.confident)
+        overlap = np.zeros(len(state))
+        overlap[rows] = geometry.iou(state["box"][rows], boxes[columns]).diagonal()
+        self.overlaps = overlap[settled]
         state["misses"] += 1
-        state[rows] = self._observe(state[rows], boxes[columns], scores[columns])
+        state[rows] = self._observe(state[rows], boxes[columns], scores[columns], looks[columns])
         state = state[(state["misses"] == 0) | (state["hits"] > 1)]
         strong[columns] = False
         strong &= scores >= P["start"] * self.confident
         if strong.any():
-            state = np.concatenate([state, self._start(boxes[strong], scores[strong])])
+            state = np.concatenate([state, self._start(boxes[strong], scores[strong], looks[strong])])
         self._state = state
 
-    def _observe(self, state: Array, boxes: Array, scores: Array) -> Array:
+    def _observe(self, state: Array, boxes: Array, scores: Array, looks: Array) -> Array:
         unseen_s = (self._time_s - state["seen_s"]).clip(min=1e-6)
         centre = geometry.centres(boxes)
         velocity = (centre - state["anchor"]) / unseen_s[:, None]
@@ -136,15 +144,18 @@ class Tracker:
         state["speed"] += (np.hypot(*velocity.T) - state["speed"]) * np.maximum(
             unseen_s / (unseen_s + 0.3), 1 / state["hits"]
         )
+        learned = np.minimum(unseen_s / (unseen_s + P["col"]), 0.5)[:, None, None]
+        blend = state["colours"] + (looks - state["colours"]) * learned
+        state["colours"] = np.where(np.isnan(blend), looks, blend)
         state["box"], state["anchor"], state["score"] = boxes, centre, scores
         state["seen_s"], state["misses"] = self._time_s, 0
         state["hits"] += 1
         return state
 
-    def _start(self, boxes: Array, scores: Array) -> Array:
+    def _start(self, boxes: Array, scores: Array, looks: Array) -> Array:
         state = np.zeros(len(boxes), _STATE)
         state["id"] = self._next_id + np.arange(len(boxes))
         state["box"], state["anchor"], state["score"] = boxes, geometry.centres(boxes), scores
-        state["seen_s"], state["hits"] = self._time_s, 1
+        state["seen_s"], state["hits"], state["colours"] = self._time_s, 1, looks
         self._next_id += len(boxes)
         return state
