@@ -20,7 +20,7 @@ from sideline.training.detector.network import YOLC_PEOPLE, DetectorNetwork
 from sideline.training.detector.samples import Sampler
 from sideline.training.pool import Pool, pack
 
-SCHEDULE = Schedule(steps=7_500, decay_from=2_500)
+SCHEDULE = Schedule(steps=9_000, decay_from=2_500)
 
 
 def labelled(name: str, data: Path) -> Iterator[tuple[Array, Array]]:

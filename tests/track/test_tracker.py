@@ -84,3 +84,17 @@ def test_time_must_increase():
     tracker.update(None, 1)
     with pytest.raises(SidelineError, match="must increase"):
         tracker.update(None, 1)
+
+
+def test_colour_keeps_two_people_apart_when_they_swap_places():
+    tracker, ids = Tracker(), []
+    for step, places in enumerate([(100, 130)] * 3 + [(128, 102)]):
+        image = np.zeros((200, 300, 3), np.uint8)
+        boxes = np.array([[x, 50, x + 24, 150] for x in places])
+        for (x1, y1, x2, y2), colour in zip(boxes, ((220, 30, 30), (30, 30, 220)), strict=True):
+            image[y1:y2, x1:x2] = colour
+        tracker.advance(step / 5)
+        tracker.correct(Detections(boxes, np.array([0.9, 0.9])), image)
+        tracks = tracker.tracks()
+        ids.append(tracks.ids[tracks.boxes[:, 0].argsort()].tolist())
+    assert ids == [[1, 2]] * 3 + [[2, 1]]

@@ -69,3 +69,16 @@ def test_a_resumed_training_equals_an_unbroken_one(pool, tmp_path):
     whole, parts = (load_file(tmp_path / folder / "weights.safetensors") for folder in ("whole", "parts"))
     torch.testing.assert_close(whole, parts)
     assert not torch.equal(whole["head.shared.weight"], start)
+
+
+def test_a_prop_is_cut_out_of_its_white_and_never_hides_a_person():
+    prop = np.full((60, 60, 3), 255, np.uint8)
+    prop[10:50, 10:50] = 0
+    covered = []
+    for seed in range(50):
+        rgb = np.full((100, 100, 3), 120, np.uint8)
+        degrade.paste(rgb, prop, np.array([[40.0, 30, 60, 70]]), np.random.default_rng(seed))
+        assert rgb.max() < 135
+        assert (rgb[30:70, 40:60] != 120).mean() <= 0.3
+        covered.append((rgb == 0).any())
+    assert any(covered)

@@ -2,11 +2,10 @@
 
 import hashlib
 import re
-import tempfile
 from pathlib import Path
 
 from sideline.core.errors import SidelineError, needs_training_extra
-from sideline.runtime.cache import cache_folder
+from sideline.runtime.cache import cache_folder, written_whole
 from sideline.runtime.engine import WEIGHTS
 
 
@@ -32,8 +31,6 @@ def locate(name: str | Path | None) -> Path:
         with needs_training_extra(f"converting {name}"):
             from sideline.training.hub import convert_checkpoint
 
-        converted.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=converted.parent) as scratch:
-            convert_checkpoint(str(name), Path(scratch, "model.onnx"))
-            Path(scratch, "model.onnx").replace(converted)
+        with written_whole(converted) as draft:
+            convert_checkpoint(str(name), draft)
     return converted

@@ -56,9 +56,13 @@ class Network:
         boxes = geometry.clip((found.boxes - np.tile(corner, 2)) * np.tile(full / shown, 2), *full)
         return distinct(Detections(boxes, found.scores)[geometry.sizes(boxes).min(1) >= 1])
 
+    def prepare(self, *sizes: tuple[int, int]) -> None:
+        """Make sheets of each width and height quick to look at."""
+        self._engine.prepare((height, width) for width, height in sizes)
+
     def on_sheet(self, sheet: Array, floor: float) -> Detections:
-        """People scoring over `floor` in a picture of one of a few sizes, seen as it is."""
-        return distinct(self._read(self._engine(sheet, common_size=True), floor))
+        """People scoring over `floor` in a picture of a prepared size, seen as it is."""
+        return distinct(self._read(self._engine(sheet), floor))
 
     def _read(self, output: Array, floor: float) -> Detections:
         if output.ndim == 2 and (self._end_to_end or output.shape[1] == 6):

@@ -1,5 +1,6 @@
 """Finds the people in a picture."""
 
+import math
 from functools import lru_cache
 from pathlib import Path
 
@@ -17,8 +18,11 @@ from sideline.perceive.sheets import MOST_ZOOM, Sheet, Size, choose_windows, cov
 FLOOR = 0.05
 WHOLE_PX = 640  # long side of the whole view
 SHEET_SIDES = {360: (448, 224), 488: (576, 256), 640: (736, 320)}  # its short side, up to: main and half sheet
-# A person's long side in the whole view: under the first they get a glance, over the second a view at half scale.
-D = dict(small=30, large=200, hint=0.05, quick=0.3, most=40, mix=0.0)
+# A person's long side in the whole view:
+SMALL_PX = 30  # under this they get a glance
+NEAR_PX = 120  # over this the half-scale view is enough
+LARGE_PX = 200  # over this they outgrow what the network sees at once, so the half-scale view is better
+MOST_GLANCES = 40  # beyond those on the main sheet
 
 
 @lru_cache(64)
@@ -49,7 +53,7 @@ class Detector:
         """The people in uint8 (H, W, 3), best first, down to scores well under `confident`.
 
         `expected` (N, 4) says where people probably are, so that small ones get a closer look at once.
-        Unless `thorough`, faint hints of other small people are not followed up.
+        Unless `thorough`, no pass is spent on looking for people much smaller than those.
         """
         if not isinstance(rgb, np.ndarray) or rgb.dtype != np.uint8 or rgb.shape[2:] != (3,) or not rgb.size:
             raise SidelineError("a picture must be a uint8 RGB array of shape (height, width, 3)")
@@ -57,31 +61,40 @@ class Detector:
             return self._network(rgb, FLOOR)
         size = (rgb.shape[1], rgb.shape[0])
         scale, main, half, closer = _layouts(size)
+        self._network.prepare(main.size, half.size)
 
         def extent(boxes: Array) -> Array:
             return geometry.sizes(boxes).max(1) * scale
 
         def is_small(boxes: Array) -> Array:
             """Whether a glance would show much more of each box than the whole view does."""
-            return (extent(boxes) < D["small"]) & (geometry.sizes(boxes).min(1) > 1) & (scale < MOST_ZOOM / 1.4)
+            return (extent(boxes) < SMALL_PX) & (geometry.sizes(boxes).min(1) > 1) & (scale < MOST_ZOOM / 1.4)
 
-        wanted = np.empty((0, 4)) if expected is None else geometry.clip(np.asarray(expected, float), *size)
-        wanted = wanted[is_small(wanted)]
+        expected = np.empty((0, 4)) if expected is None else geometry.clip(np.asarray(expected, float), *size)
+        wanted = expected[is_small(expected)]
         windows = choose_windows(wanted, size, main.room)
+        if not thorough and len(expected) and extent(expected).min() > NEAR_PX:
+            return _one_each([half.look(self._network, rgb, windows, FLOOR)[0]])
         found, glanced = main.look(self._network, rgb, windows, FLOOR)
         parts = [glanced]
 
-        hints = found.boxes[found.scores > (D["hint"] if thorough else D["quick"])]
-        wanted = np.vstack([wanted, hints[is_small(hints)]])
-        more = choose_windows(wanted[~covered(windows, wanted, size)], size, int(D["most"]))
+        left = wanted[~covered(windows, wanted, size)]
+        most = MOST_GLANCES
+        if not thorough:  # hints get only the room that is spare
+            most = math.ceil(len(choose_windows(left, size, most)) / closer.room) * closer.room
+        hints = found.boxes[is_small(found.boxes) & ~covered(windows, found.boxes, size)]
+        more = choose_windows(np.vstack([left, hints]), size, most)
         for start in range(0, len(more), closer.room):
             parts.append(closer.look(self._network, rgb, more[start : start + closer.room], FLOOR)[1])
 
-        if (extent(hints) > D["large"]).any():  # they outgrow what the network sees at once
+        if (extent(found.boxes[found.scores > (FLOOR if thorough else self.confident / 2)]) > LARGE_PX).any():
             far, _ = half.look(self._network, rgb, windows[:0], FLOOR)
-            parts.append(far[extent(far.boxes) > 0.7 * D["large"]])
-            found = found[extent(found.boxes) < 1.3 * D["large"]]
-        judged = is_small(found.boxes) & covered(np.vstack([windows, more]), found.boxes, size)
-        found = Detections(found.boxes, found.scores * np.where(judged, D["mix"], 1))
-        found = doubt_nested(distinct(Detections.join([found, *parts])))
-        return found[found.scores > FLOOR]
+            parts.append(far[extent(far.boxes) > 0.7 * LARGE_PX])
+            found = found[extent(found.boxes) < 1.3 * LARGE_PX]
+        seen_closer = is_small(found.boxes) & covered(np.vstack([windows, more]), found.boxes, size)
+        return _one_each([found[~seen_closer], *parts])
+
+
+def _one_each(views: list[Detections]) -> Detections:
+    found = doubt_nested(distinct(Detections.join(views)))
+    return found[found.scores > FLOOR]

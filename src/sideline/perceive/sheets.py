@@ -22,6 +22,8 @@ Size = tuple[int, int]
 
 def choose_windows(boxes: Array, size: Size, most: int) -> Array:
     """Up to `most` windows, in source pixels, that hold `boxes`. Earlier boxes are served first."""
+    if not most or not len(boxes):
+        return np.empty((0, 4), int)
     extent = (geometry.sizes(boxes) / [0.8, 1]).max(1)
     span = np.minimum(CELL * np.maximum(extent / PERSON_PX, 1 / MOST_ZOOM)[:, None], size)
     corner = (geometry.centres(boxes) - span / 2).clip(0, size - span)
@@ -53,7 +55,7 @@ class Sheet:
     """A layout: the whole picture at `whole` in the top left corner, if given, and glances in the room left."""
 
     def __init__(self, size: Size, whole: Size | None = None) -> None:
-        self._size, self._whole = size, whole
+        self.size, self._whole = size, whole
         x, y = np.meshgrid(*(np.arange(side - cell, -1, -cell) for side, cell in zip(size, CELL, strict=True)))
         corners = np.column_stack([x.ravel(), y.ravel()])
         free = corners if whole is None else corners[(corners >= whole).any(1)]
@@ -66,7 +68,7 @@ class Sheet:
         places = self._cells[:glances]
         if self._whole:
             windows, places = np.vstack([windows, [0, 0, *size]]), np.vstack([places, [0, 0, *self._whole]])
-        sheet = np.full((self._size[1], self._size[0], 3), PADDING, np.uint8)
+        sheet = np.full((self.size[1], self.size[0], 3), PADDING, np.uint8)
         for (x1, y1, x2, y2), (left, top, right, bottom) in zip(windows.tolist(), places.tolist(), strict=True):
             sheet[top:bottom, left:right] = resize(rgb[y1:y2, x1:x2], right - left, bottom - top)
 

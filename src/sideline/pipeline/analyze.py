@@ -6,6 +6,8 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
+
 from sideline.core.errors import SidelineError
 from sideline.core.records import FrameResult
 from sideline.media.ahead import read_ahead
@@ -83,6 +85,9 @@ def analyze(
     _check_parts(only)
     source = open_footage(path, fps)
     with ExitStack() as stack:
+        # OpenCV's workers gain nothing on pictures this small, and spin on cores that decoding needs.
+        stack.callback(cv2.setNumThreads, cv2.getNumThreads())
+        cv2.setNumThreads(1)
         folder = None if output is None else Path(output)
         staging = None if folder is None else stack.enter_context(staged_run(folder, source.path, overwrite=overwrite))
         chosen = _load(detector, every_frame=every_frame)

@@ -7,7 +7,7 @@ from sideline.core.boxes import Array
 LONGEST_S, SHORTEST_S = 0.19, 0.02
 WRONG_IOU, RIGHT_IOU = 0.35, 0.65  # a carried box is wholly wrong under the first, and right over the second
 ACCEPTED = 0.1  # the share of wrong boxes at which the pace holds
-GAIN = 3.0
+GAIN = 2.0
 FIRST_S = 0.06
 
 

@@ -1,15 +1,20 @@
 """Runs an ONNX image network on the CPU with OpenVINO."""
 
+import hashlib
 from ast import literal_eval
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
+import sideline
 from sideline.core.boxes import Array
 from sideline.core.errors import SidelineError
-from sideline.runtime.cache import cache_folder
+from sideline.runtime.cache import cache_folder, written_whole
 from sideline.runtime.telemetry import silence
 
 WEIGHTS = Path(__file__).with_name("weights")
@@ -54,21 +59,46 @@ class Engine:
         except (SyntaxError, ValueError) as error:
             raise SidelineError(f"{self._path} has {key!r} metadata that is not a Python literal") from error
 
-    def __call__(self, rgb: Array, *, common_size: bool = False) -> Array:
-        """The network's first output, without its batch axis.
+    def prepare(self, sizes: Iterable[tuple[int, int]]) -> None:
+        """Compile the network for each height and width, side by side, and keep the results on disk.
 
-        With `common_size`, the network is compiled for this very size and kept on disk. That takes
-        half a second once, and then runs up to twice as fast as a network that takes any size.
+        That takes a second or two once. It then runs up to twice as fast as a network that takes any size.
         """
-        size = self.size or ((rgb.shape[0], rgb.shape[1]) if common_size else ANY_SIZE)
-        try:
+        if missing := list(set(sizes) - self._requests.keys()):
+            with self._explained(), ThreadPoolExecutor() as pool:
+                for size, compiled in zip(missing, pool.map(self._cached, missing), strict=True):
+                    self._requests[size] = compiled.create_infer_request()
+
+    def __call__(self, rgb: Array) -> Array:
+        """The network's first output, without its batch axis."""
+        size = rgb.shape[:2] if rgb.shape[:2] in self._requests else self.size or ANY_SIZE
+        with self._explained():
             if size not in self._requests:
-                self._requests[size] = self._compile(size, keep=common_size)
+                self._requests[size] = self._compile(size).create_infer_request()
             return self._requests[size].infer(np.ascontiguousarray(rgb)[None], share_inputs=True)[0][0]
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
         except RuntimeError as error:
             raise SidelineError(f"OpenVINO cannot run {self._path}: {str(error).strip().splitlines()[-1]}") from error
 
-    def _compile(self, size: tuple[int, int], *, keep: bool) -> Any:
+    def _cached(self, size: tuple[int, int]) -> Any:
+        """OpenVINO's own cache is keyed by the prepared graph, and preparing it takes longer than loading."""
+        import openvino as ov
+
+        build = (sideline.__version__, ov.get_version(), self._core.get_property("CPU", "FULL_DEVICE_NAME"))
+        key = hashlib.sha256(self._path.read_bytes() + repr((build, size, self._config)).encode())
+        file = cache_folder() / "compiled" / f"{key.hexdigest()[:24]}.zip"
+        with suppress(OSError, BadZipFile, RuntimeError), ZipFile(file) as kept:  # the zip's checksum finds damage
+            return self._core.import_model(kept.read("network"), "CPU", self._config)
+        compiled = self._compile(size)
+        with suppress(OSError), written_whole(file) as draft, ZipFile(draft, "w") as kept:  # read-only costs only time
+            kept.writestr("network", compiled.export_model().getvalue())
+        return compiled
+
+    def _compile(self, size: tuple[int, int]) -> Any:
         import openvino as ov
 
         model = self._model.clone()
@@ -78,9 +108,4 @@ class Engine:
         steps.input().model().set_layout(ov.Layout("NCHW"))
         steps.input().preprocess().convert_element_type(ov.Type.f32).scale(255)
         steps.output(0).tensor().set_element_type(ov.Type.f32)
-        config = dict(self._config)
-        if keep:
-            with suppress(OSError):  # a read-only home costs only time
-                (folder := cache_folder() / "compiled").mkdir(parents=True, exist_ok=True)
-                config["CACHE_DIR"] = str(folder)
-        return self._core.compile_model(steps.build(), "CPU", config).create_infer_request()
+        return self._core.compile_model(steps.build(), "CPU", self._config)

@@ -12,7 +12,13 @@ from sideline.track.association import best_pairs, likeness, within_reach
 from sideline.track.colours import BANDS, colour_likeness, colours
 from sideline.track.flow import Flow, Motion
 
-P = dict(weak=0.5, slack=0.3, l1=0.08, l2=0.2, vel=0.1, coast=0.4, lost=0.1, start=1.0, col=0.3)
+WEAK = 0.5  # share of the confident score from which a detection can continue a track
+SETTLED = 1.3  # and from which a track's carried box is expected to be right
+SLACK = 0.3  # boxes are grown by this share of their size before they are compared
+LEAST_AFFINITY, LEAST_WEAK_AFFINITY = 0.08, 0.2
+LOST_AFFINITY = 0.9  # so that a track in view wins a tie
+VELOCITY_S, SPEED_S, COLOURS_S = 0.1, 0.3, 0.3  # the memories of running means
+COAST_S = 0.6  # a lost track slows to a stop in about this time
 MEMORY_S = 1.5  # how long a lost track can be found again
 GATE_SPEEDS = 3.0  # the paper's kappa
 GATE_SIZES = 0.75  # the gate's floor, without which a standing player could never start to move
@@ -48,7 +54,7 @@ class Tracker:
     def update(self, detections: Detections | None, time_s: float, image: Array | None = None) -> Tracks:
         """The people at `time_s`. With None for `detections`, their boxes are carried from earlier frames.
 
-        `image`, the RGB frame, adds the flow prior and cancels the camera's motion.
+        `image`, the RGB frame, adds the flow prior, cancels the camera's motion, and tells people apart by colour.
         """
         motion = None
         if image is not None:
@@ -90,7 +96,7 @@ class Tracker:
             turn, slide = motion.camera[:, :2].T, motion.camera[:, 2]
             centre, size = before @ turn + slide, size * np.hypot(*turn[0])
             state["anchor"] = state["anchor"] @ turn + slide
-        state["velocity"][state["misses"] > 0] *= np.exp(-step_s / P["coast"])
+        state["velocity"][state["misses"] > 0] *= np.exp(-step_s / COAST_S)
         move = state["velocity"] * step_s
         if motion is not None:
             in_view = np.flatnonzero(state["misses"] == 0)
@@ -99,10 +105,13 @@ class Tracker:
             move[in_view[believed]] = flowed[believed]
         state["box"] = geometry.from_centres(centre + move, size)
 
-    def correct(self, detections: Detections, image: Array | None = None) -> None:
-        """Match this frame's detections to the tracks, and start tracks from the confident ones left over."""
+    def correct(self, detections: Detections, image: Array | None = None) -> Array:
+        """Match this frame's detections to the tracks, and start tracks from the confident ones left over.
+
+        Returns how well each settled track was carried: its IoU with its detection, or 0 if it has none.
+        """
         boxes, scores = np.asarray(detections.boxes, float).reshape(-1, 4), np.asarray(detections.scores)
-        usable = (scores >= P["weak"] * self.confident) & (geometry.sizes(boxes).min(1) > 0) & np.isfinite(boxes).all(1)
+        usable = (scores >= WEAK * self.confident) & (geometry.sizes(boxes).min(1) > 0) & np.isfinite(boxes).all(1)
         boxes, scores = boxes[usable], scores[usable]
         looks = np.full((len(boxes), BANDS, 3), np.nan) if image is None else colours(image, boxes)
         state = (
@@ -114,37 +123,36 @@ class Tracker:
         size = geometry.sizes(state["box"])
 
         reach = GATE_SPEEDS * state["speed"] * unseen_s + GATE_SIZES * size.max(1) * (1 + unseen_s)
-        affinity = likeness(state["box"], boxes, P["slack"]) * within_reach(state["box"], boxes, reach)
+        affinity = likeness(state["box"], boxes, SLACK) * within_reach(state["box"], boxes, reach)
         affinity *= colour_likeness(state["colours"], looks)
-        affinity *= 1 - P["lost"] * (state["misses"][:, None] > 0)
+        affinity *= np.where(state["misses"], LOST_AFFINITY, 1)[:, None]
         strong = scores >= self.confident
-        rows, columns = best_pairs(affinity * strong, P["l1"])
+        rows, columns = best_pairs(affinity * strong, LEAST_AFFINITY)
         affinity[rows] = 0
-        more = best_pairs(affinity * ~strong * (unseen_s < 0.5)[:, None], P["l2"])
+        more = best_pairs(affinity * ~strong * (unseen_s < 0.5)[:, None], LEAST_WEAK_AFFINITY)
         rows, columns = np.concatenate([rows, more[0]]), np.concatenate([columns, more[1]])
 
-        settled = (state["misses"] == 0) & (state["hits"] > 1) & (state["score"] >= 1.3 * self.confident)
+        settled = (state["misses"] == 0) & (state["hits"] > 1) & (state["score"] >= SETTLED * self.confident)
         overlap = np.zeros(len(state))
         overlap[rows] = geometry.iou(state["box"][rows], boxes[columns]).diagonal()
-        self.overlaps = overlap[settled]
         state["misses"] += 1
         state[rows] = self._observe(state[rows], boxes[columns], scores[columns], looks[columns])
         state = state[(state["misses"] == 0) | (state["hits"] > 1)]
         strong[columns] = False
-        strong &= scores >= P["start"] * self.confident
         if strong.any():
             state = np.concatenate([state, self._start(boxes[strong], scores[strong], looks[strong])])
         self._state = state
+        return overlap[settled]
 
     def _observe(self, state: Array, boxes: Array, scores: Array, looks: Array) -> Array:
         unseen_s = (self._time_s - state["seen_s"]).clip(min=1e-6)
         centre = geometry.centres(boxes)
         velocity = (centre - state["anchor"]) / unseen_s[:, None]
-        state["velocity"] += (velocity - state["velocity"]) * (unseen_s / (unseen_s + P["vel"]))[:, None]
+        state["velocity"] += (velocity - state["velocity"]) * (unseen_s / (unseen_s + VELOCITY_S))[:, None]
         state["speed"] += (np.hypot(*velocity.T) - state["speed"]) * np.maximum(
-            unseen_s / (unseen_s + 0.3), 1 / state["hits"]
+            unseen_s / (unseen_s + SPEED_S), 1 / state["hits"]
         )
-        learned = np.minimum(unseen_s / (unseen_s + P["col"]), 0.5)[:, None, None]
+        learned = np.minimum(unseen_s / (unseen_s + COLOURS_S), 0.5)[:, None, None]
         blend = state["colours"] + (looks - state["colours"]) * learned
         state["colours"] = np.where(np.isnan(blend), looks, blend)
         state["box"], state["anchor"], state["score"] = boxes, centre, scores
