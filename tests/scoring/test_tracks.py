@@ -60,3 +60,12 @@ def test_labels_as_people_save_them(text):
 def test_a_bad_line_is_named(line):
     with pytest.raises(SidelineError, match=r"gt\.txt, line 2"):
         read_mot(f"1,1,1,1,1,1\n{line}", "gt.txt")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [('1,1,"1,703",5,6,7', "ambiguous"), ("1;1;1.703;5;6;7", "ambiguous"), ("n/a,1,4,5,6,7", "line 1")],
+)
+def test_a_doubtful_number_is_never_guessed(line, cause):
+    with pytest.raises(SidelineError, match=cause):
+        read_mot(f"{line}\n", "gt.txt")

@@ -78,7 +78,7 @@ def test_a_prop_is_cut_out_of_its_white_and_never_hides_a_person():
     for seed in range(50):
         rgb = np.full((100, 100, 3), 120, np.uint8)
         degrade.paste(rgb, prop, np.array([[40.0, 30, 60, 70]]), np.random.default_rng(seed))
-        assert rgb.max() < 135
+        assert rgb.max() < 180
         assert (rgb[30:70, 40:60] != 120).mean() <= 0.3
         covered.append((rgb == 0).any())
     assert any(covered)

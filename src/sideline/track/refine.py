@@ -18,7 +18,7 @@ from sideline.core.boxes import Array
 from sideline.core.records import FrameResult, Origin, Tracks
 from sideline.track.tracker import MEMORY_S
 
-BELIEF_S = 0.3  # the memory of a track's running mean score
+BELIEF_S = 0.45  # the memory of a track's running mean score
 LONGEST_LOOK_S = 0.2  # the most time that one key frame stands for, so that it is never proof by itself
 FILL_S = 1.0
 HOLD = 0.5  # share of the way to a key frame that lacks a track for which the track is still shown
