@@ -7,9 +7,9 @@ from sideline.track.refine import HORIZON_S, Refiner, Step
 BOX = np.array([200.0, 100, 240, 200])
 
 
-def refine(boxes, score=lambda frame: 0.9, pans=None):
+def refine(boxes, score=lambda frame: 0.9, pans=None, confident=0.4):
     """Results for one person at 30 frames a second, detected in every fifth frame where `score` is not None."""
-    refiner, results = Refiner((1000, 500), 0.4), []
+    refiner, results = Refiner((1000, 500), confident), []
     for frame, box in enumerate(boxes):
         step = Step(frame, frame / 30, measured=True)
         if pans is not None and frame:
@@ -53,3 +53,8 @@ def test_a_track_that_stays_weak_is_dropped():
     results = refine([BOX] * 301, lambda frame: 0.9 if frame < 30 else 0.15)
     assert len(results[40].tracks) == 1
     assert not any(len(result.tracks) for result in results[120:])
+
+
+@pytest.mark.parametrize(("score", "shown"), [(0.97, 31), (0.8, 0)])
+def test_scores_are_judged_on_the_detectors_own_scale(score, shown):
+    assert sum(len(result.tracks) for result in refine([BOX] * 31, lambda frame: score, confident=0.9)) == shown

@@ -13,7 +13,6 @@ from sideline.track.flow import Flow
 from sideline.track.refine import Refiner, Step
 from sideline.track.tracker import Tracker
 
-PROOF = 1.2  # a track is reported where its running mean score is this many times the confident score
 SEARCH_S = 1.0  # the time between thorough searches for people of other sizes
 FLOW_STEP_S = 1 / 35  # flow is measured no oftener than this
 STILL_FLOW_STEP_S = 1 / 13  # or than this, while the camera stands still
@@ -35,7 +34,7 @@ def track_players(
     frames: Iterable[Frame], size: tuple[int, int], detector: Detector, *, every_frame: bool = False
 ) -> Iterator[FrameResult]:
     """One result for each frame, in order, a few seconds of footage after the frame is read."""
-    tracker, refiner = Tracker(detector.confident), Refiner(size, PROOF * detector.confident)
+    tracker, refiner = Tracker(detector.confident), Refiner(size, detector.confident)
     flow, pace = Flow(size), Pace()
     key_due_s = flow_due_s = search_due_s = -np.inf
     for frame, ends_shot in _with_shot_ends(frames):

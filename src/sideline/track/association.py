@@ -6,6 +6,13 @@ import numpy as np
 from sideline.core import boxes as geometry
 from sideline.core.boxes import Array
 
+STRONG = 0.4
+
+
+def strength(scores: Array, confident: float) -> Array:
+    """Any detector's scores on one scale from 0 to 1, on which its `confident` score is `STRONG`."""
+    return np.interp(scores, (0, confident, 1), (0, STRONG, 1))
+
 
 def best_pairs(affinity: Array, least: float) -> tuple[Array, Array]:
     """The rows and columns of the one-to-one pairing with the most affinity above `least`."""

@@ -16,9 +16,11 @@ import numpy as np
 from sideline.core import boxes as geometry
 from sideline.core.boxes import Array
 from sideline.core.records import FrameResult, Origin, Tracks
+from sideline.track.association import strength
 from sideline.track.tracker import MEMORY_S
 
-BELIEF_S = 0.45  # the memory of a track's running mean score
+BELIEF_S = 0.45  # the memory of a track's belief, the running mean strength of its detections
+PROOF = 0.46  # the belief from which a track is reported
 LONGEST_LOOK_S = 0.2  # the most time that one key frame stands for, so that it is never proof by itself
 FILL_S = 1.0
 HOLD = 0.5  # share of the way to a key frame that lacks a track for which the track is still shown
@@ -43,7 +45,7 @@ class _Sighting(NamedTuple):
     centre: complex  # against the background
     size: complex
     score: float
-    belief: float  # the track's running mean score, which starts at zero
+    belief: float
 
 
 @dataclass
@@ -57,8 +59,8 @@ class _History:
 class Refiner:
     """Takes every frame's `Step` in order, and gives back results `HORIZON_S` later.
 
-    A track is reported only around times when its running mean score reaches `confident`,
-    and those reported are numbered from 1.
+    A track is reported only around times when its belief reaches `PROOF`, and those reported are numbered
+    from 1. `confident` is the detector's.
     """
 
     def __init__(self, size: tuple[int, int], confident: float) -> None:
@@ -82,13 +84,13 @@ class Refiner:
         if step.detected is not None:
             self._record(step.time_s, step.detected)
             while len(self._keys) > 1 and step.time_s - self._keys[1] > HORIZON_S:
-                yield from self._emit(self._confident)
+                yield from self._emit(PROOF)
 
     def end_shot(self) -> Iterator[FrameResult]:
         """All results still held. A shot's first and last frames must be key frames."""
         if self._keys:
             while self._keys:
-                yield from self._emit(self._confident * self._most_belief)
+                yield from self._emit(PROOF * self._most_belief)
             self._shot += 1
         self._start_shot()
 
@@ -99,11 +101,10 @@ class Refiner:
             history.belief *= kept
         self._keys.append(time_s)
         turn, slide = self._pose
-        for track, (x1, y1, x2, y2), score in zip(
-            found.ids.tolist(), found.boxes.tolist(), found.scores.tolist(), strict=True
-        ):
+        columns = (found.ids, found.boxes, found.scores, strength(found.scores, self._confident))
+        for track, (x1, y1, x2, y2), score, support in zip(*(column.tolist() for column in columns), strict=True):
             history = self._tracks.setdefault(track, _History())
-            history.belief += (1 - kept) * score
+            history.belief += (1 - kept) * support
             centre, size = (complex(x1 + x2, y1 + y2) / 2 - slide) / turn, complex(x2 - x1, y2 - y1) / abs(turn)
             history.times.append(time_s)
             history.sightings.append(_Sighting(time_s, centre, size, score, history.belief))

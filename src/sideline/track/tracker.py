@@ -8,12 +8,12 @@ from sideline.core.boxes import Array
 from sideline.core.errors import SidelineError
 from sideline.core.pixels import resize
 from sideline.core.records import Detections, Origin, Tracks
-from sideline.track.association import best_pairs, likeness, within_reach
+from sideline.track.association import best_pairs, likeness, strength, within_reach
 from sideline.track.colours import BANDS, colour_likeness, colours
 from sideline.track.flow import Flow, Motion
 
-WEAK = 0.5  # share of the confident score from which a detection can continue a track
-SETTLED = 1.3  # and from which a track's carried box is expected to be right
+WEAK = 0.2  # the strength from which a detection can continue a track
+SETTLED = 0.52  # and from which a track's carried box is expected to be right
 SLACK = 0.3  # boxes are grown by this share of their size before they are compared
 LEAST_AFFINITY, LEAST_WEAK_AFFINITY = 0.08, 0.2
 LOST_AFFINITY = 0.9  # so that a track in view wins a tie
@@ -111,7 +111,8 @@ class Tracker:
         Returns how well each settled track was carried: its IoU with its detection, or 0 if it has none.
         """
         boxes, scores = np.asarray(detections.boxes, float).reshape(-1, 4), np.asarray(detections.scores)
-        usable = (scores >= WEAK * self.confident) & (geometry.sizes(boxes).min(1) > 0) & np.isfinite(boxes).all(1)
+        usable = (geometry.sizes(boxes).min(1) > 0) & np.isfinite(boxes).all(1)
+        usable &= strength(scores, self.confident) >= WEAK
         boxes, scores = boxes[usable], scores[usable]
         looks = np.full((len(boxes), BANDS, 3), np.nan) if image is None else colours(image, boxes)
         state = (
@@ -132,7 +133,7 @@ class Tracker:
         more = best_pairs(affinity * ~strong * (unseen_s < 0.5)[:, None], LEAST_WEAK_AFFINITY)
         rows, columns = np.concatenate([rows, more[0]]), np.concatenate([columns, more[1]])
 
-        settled = (state["misses"] == 0) & (state["hits"] > 1) & (state["score"] >= SETTLED * self.confident)
+        settled = (state["misses"] == 0) & (state["hits"] > 1) & (strength(state["score"], self.confident) >= SETTLED)
         overlap = np.zeros(len(state))
         overlap[rows] = geometry.iou(state["box"][rows], boxes[columns]).diagonal()
         state["misses"] += 1
