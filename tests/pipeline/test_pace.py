@@ -10,7 +10,7 @@ def settle(pace, overlaps):
 
 
 def test_the_gap_grows_while_boxes_are_carried_well_and_shrinks_when_they_are_not():
-    pace = Pace()
+    pace = Pace((1920, 1080))
     assert settle(pace, [0.9, 0.8]) == LONGEST_S
     assert settle(pace, [0.9, 0.2]) < 1 / 30
     assert settle(pace, []) == LONGEST_S

@@ -14,6 +14,7 @@ from sideline.media.ahead import read_ahead
 from sideline.media.footage import open_footage
 from sideline.media.source import Frame, Source
 from sideline.perceive.people import Detector
+from sideline.pipeline.pace import is_small
 from sideline.pipeline.players import track_players
 from sideline.present.preview import Preview
 from sideline.present.report import write_report
@@ -37,11 +38,11 @@ def _check_parts(only: str | Iterable[str] | None) -> None:
         )
 
 
-def _load(detector: DetectorChoice, *, every_frame: bool) -> Detector:
+def _load(detector: DetectorChoice, source: Source, *, every_frame: bool) -> Detector:
     if isinstance(detector, Detector):
         return detector
     # The shipped network on key frames is about half of the work, and decoding needs the other cores.
-    shares_cores = detector is None and not every_frame
+    shares_cores = detector is None and not every_frame and not is_small(source.size)
     return Detector(detector, threads=max((os.cpu_count() or 2) // 2, 1) if shares_cores else 0)
 
 
@@ -63,7 +64,8 @@ def stream(
     path: str | Path, *, detector: DetectorChoice = None, fps: float | None = None, every_frame: bool = False
 ) -> Generator[FrameResult, None, None]:
     """The people in each frame of `path`, in order and in flat memory. The boxes are those `analyze` gives."""
-    return _results(open_footage(path, fps), _load(detector, every_frame=every_frame), every_frame, lambda frame: None)
+    source = open_footage(path, fps)
+    return _results(source, _load(detector, source, every_frame=every_frame), every_frame, lambda frame: None)
 
 
 def analyze(
@@ -90,7 +92,7 @@ def analyze(
         cv2.setNumThreads(1)
         folder = None if output is None else Path(output)
         staging = None if folder is None else stack.enter_context(staged_run(folder, source.path, overwrite=overwrite))
-        chosen = _load(detector, every_frame=every_frame)
+        chosen = _load(detector, source, every_frame=every_frame)
         preview = None
         if staging and not source.plays_in_browser:
             preview = stack.enter_context(Preview(staging / PREVIEW, source.size))

@@ -6,18 +6,25 @@ from sideline.core.boxes import Array
 
 LONGEST_S, SHORTEST_S = 0.19, 0.02
 WRONG_IOU, RIGHT_IOU = 0.35, 0.65  # a carried box is wholly wrong under the first, and right over the second
-ACCEPTED = 0.1  # the share of wrong boxes at which the pace holds
+# The share of wrong boxes at which the pace holds. Small footage decodes quickly, so it can afford fewer.
+ACCEPTED, ACCEPTED_IF_SMALL = 0.1, 0.04
+SMALL_PIXELS = 600_000
 GAIN = 2.0
 FIRST_S = 0.06
+
+
+def is_small(size: tuple[int, int]) -> bool:
+    return size[0] * size[1] < SMALL_PIXELS
 
 
 class Pace:
     """A feedback loop: `gap_s` shrinks while too many carried boxes miss their detections, and otherwise grows."""
 
-    def __init__(self) -> None:
+    def __init__(self, size: tuple[int, int]) -> None:
         self.gap_s = FIRST_S
+        self._accepted = ACCEPTED_IF_SMALL if is_small(size) else ACCEPTED
 
     def update(self, overlaps: Array) -> None:
         """`overlaps` holds the IoU of each settled track's carried box with its detection, or 0 if it had none."""
         wrong = np.interp(overlaps, (WRONG_IOU, RIGHT_IOU), (1, 0)).mean() if len(overlaps) else 0
-        self.gap_s = float(np.clip(self.gap_s * np.exp(GAIN * (ACCEPTED - wrong)), SHORTEST_S, LONGEST_S))
+        self.gap_s = float(np.clip(self.gap_s * np.exp(GAIN * (self._accepted - wrong)), SHORTEST_S, LONGEST_S))

@@ -35,7 +35,7 @@ def track_players(
 ) -> Iterator[FrameResult]:
     """One result for each frame, in order, a few seconds of footage after the frame is read."""
     tracker, refiner = Tracker(detector.confident), Refiner(size, detector.confident)
-    flow, pace = Flow(size), Pace()
+    flow, pace = Flow(size), Pace(size)
     key_due_s = flow_due_s = search_due_s = -np.inf
     for frame, ends_shot in _with_shot_ends(frames):
         step = Step(frame.index, frame.time_s)
@@ -58,4 +58,4 @@ def track_players(
         if ends_shot:
             yield from refiner.end_shot()
             tracker.forget()
-            flow, pace, key_due_s, search_due_s = Flow(size), Pace(), -np.inf, -np.inf
+            flow, pace, key_due_s, search_due_s = Flow(size), Pace(size), -np.inf, -np.inf
