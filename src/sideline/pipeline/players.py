@@ -48,7 +48,7 @@ def track_players(
         if key:
             thorough = frame.time_s >= search_due_s
             rgb = frame.rgb()
-            pace.update(tracker.correct(detector(rgb, tracker.boxes, thorough=thorough), rgb))
+            pace.update(tracker.correct(detector(rgb, tracker.sought, thorough=thorough), rgb))
             if thorough:
                 search_due_s = frame.time_s + SEARCH_S
             tracks = tracker.tracks()

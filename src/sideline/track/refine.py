@@ -21,6 +21,7 @@ from sideline.track.tracker import MEMORY_S
 
 BELIEF_S = 0.45  # the memory of a track's belief, the running mean strength of its detections
 PROOF = 0.46  # the belief from which a track is reported
+STAYS = 0.75  # the share of that at which it goes on being reported
 LONGEST_LOOK_S = 0.2  # the most time that one key frame stands for, so that it is never proof by itself
 FILL_S = 1.0
 HOLD = 0.5  # share of the way to a key frame that lacks a track for which the track is still shown
@@ -153,6 +154,7 @@ def _is_proven(history: _History, time_s: float, needed: float) -> bool:
     stale = bisect_left(history.times, time_s - HORIZON_S) - 1
     if stale > 0:
         del history.times[:stale], history.sightings[:stale]
+    needed *= 1 if history.number is None else STAYS
     return any(sighting.belief >= needed for sighting in history.sightings if sighting.time_s >= time_s - HORIZON_S)
 
 

@@ -19,6 +19,7 @@ LEAST_AFFINITY, LEAST_WEAK_AFFINITY = 0.08, 0.2
 LOST_AFFINITY = 0.9  # so that a track in view wins a tie
 VELOCITY_S, SPEED_S, COLOURS_S = 0.1, 0.3, 0.3  # the memories of running means
 COAST_S = 0.6  # a lost track slows to a stop in about this time
+RECENT_S = 0.7  # how long a lost track is looked for, and a weak detection can bring it back
 MEMORY_S = 1.5  # how long a lost track can be found again
 GATE_SPEEDS = 3.0  # the paper's kappa
 GATE_SIZES = 0.75  # the gate's floor, without which a standing player could never start to move
@@ -70,6 +71,13 @@ class Tracker:
     def boxes(self) -> Array:
         """Where the tracks in view are: the boxes whose motion `advance` takes."""
         return self._state["box"][self._state["misses"] == 0]
+
+    @property
+    def sought(self) -> Array:
+        """Where a detector should look closely: the tracks in view, then those lost a moment ago."""
+        state = self._state
+        lately = (state["misses"] > 0) & (state["seen_s"] > (self._time_s or 0) - RECENT_S)
+        return np.vstack([self.boxes, state["box"][lately]])
 
     def tracks(self) -> Tracks:
         """Every track remembered. A lost one is marked as filled."""
@@ -130,7 +138,7 @@ class Tracker:
         strong = scores >= self.confident
         rows, columns = best_pairs(affinity * strong, LEAST_AFFINITY)
         affinity[rows] = 0
-        more = best_pairs(affinity * ~strong * (unseen_s < 0.5)[:, None], LEAST_WEAK_AFFINITY)
+        more = best_pairs(affinity * ~strong * (unseen_s < RECENT_S)[:, None], LEAST_WEAK_AFFINITY)
         rows, columns = np.concatenate([rows, more[0]]), np.concatenate([columns, more[1]])
 
         settled = (state["misses"] == 0) & (state["hits"] > 1) & (strength(state["score"], self.confident) >= SETTLED)
