@@ -18,8 +18,8 @@ from sideline.training.onnx import write_onnx
 
 # Nodes left in floating point. Decoding works in pixels and the attention ranks small differences, so
 # eight bits would ruin both. Quantising the backbone's own slices and joins makes OpenVINO run the
-# convolutions after them in floats.
-FLOATING = r"/[^/]+$|/network/attention|/network/backbone/[^/]+$"
+# convolutions after them in floats. MobileNet's first block magnifies rounding, which invents people.
+FLOATING = r"/[^/]+$|/network/attention|/network/backbone/[^/]+$|/network/backbone/stem/stem.2/"
 
 
 class Deployed(nn.Module):
