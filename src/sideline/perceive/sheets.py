@@ -13,7 +13,7 @@ from sideline.core.records import Detections
 from sideline.perceive.network import PADDING, Network
 
 CELL = np.array([64, 84])  # width and height of a glance on the sheet
-PERSON_PX = 42  # the height at which a glance shows its person
+PERSON_PX = 48  # the height at which a glance shows its person
 MOST_ZOOM = 1.6  # of the source's own pixels
 MARGIN_PX = 4  # a box this near a glance's edge may be cut off
 

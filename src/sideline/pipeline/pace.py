@@ -10,7 +10,7 @@ WRONG_IOU, RIGHT_IOU = 0.35, 0.65  # a carried box is wholly wrong under the fir
 ACCEPTED, ACCEPTED_IF_SMALL = 0.1, 0.04
 SMALL_PIXELS = 600_000
 GAIN = 2.0
-FIRST_S = 0.06
+FIRST_S = 0.03
 
 
 def is_small(size: tuple[int, int]) -> bool:

@@ -20,12 +20,13 @@ from sideline.track.association import strength
 from sideline.track.tracker import MEMORY_S
 
 BELIEF_S = 0.45  # the memory of a track's belief, the running mean strength of its detections
-PROOF = 0.46  # the belief from which a track is reported
+PROOF = 0.42  # the belief from which a track is reported
 STAYS = 0.75  # the share of that at which it goes on being reported
 LONGEST_LOOK_S = 0.2  # the most time that one key frame stands for, so that it is never proof by itself
 FILL_S = 1.0
 HOLD = 0.5  # share of the way to a key frame that lacks a track for which the track is still shown
-HORIZON_S = MEMORY_S + 0.5  # how far ahead and behind evidence counts, and so how late results come
+# How far ahead and behind evidence counts, and so how late results come. A track's number lasts twice this.
+HORIZON_S = 0.8 * MEMORY_S
 LEAST_INSIDE = 0.3  # share of a carried box that must be in the picture
 
 

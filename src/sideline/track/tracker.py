@@ -17,10 +17,10 @@ SETTLED = 0.52  # and from which a track's carried box is expected to be right
 SLACK = 0.3  # boxes are grown by this share of their size before they are compared
 LEAST_AFFINITY, LEAST_WEAK_AFFINITY = 0.08, 0.2
 LOST_AFFINITY = 0.9  # so that a track in view wins a tie
-VELOCITY_S, SPEED_S, COLOURS_S = 0.1, 0.3, 0.3  # the memories of running means
+MEAN_S = 0.3  # the memory of a track's mean velocity, speed and colours
 COAST_S = 0.6  # a lost track slows to a stop in about this time
 RECENT_S = 0.7  # how long a lost track is looked for, and a weak detection can bring it back
-MEMORY_S = 1.5  # how long a lost track can be found again
+MEMORY_S = 2.5  # how long a lost track can be found again
 GATE_SPEEDS = 3.0  # the paper's kappa
 GATE_SIZES = 0.75  # the gate's floor, without which a standing player could never start to move
 FLOW_SIZES_S = 6.0  # flow this far from a track's own velocity, in box sizes a second, is not believed
@@ -157,12 +157,11 @@ class Tracker:
         unseen_s = (self._time_s - state["seen_s"]).clip(min=1e-6)
         centre = geometry.centres(boxes)
         velocity = (centre - state["anchor"]) / unseen_s[:, None]
-        state["velocity"] += (velocity - state["velocity"]) * (unseen_s / (unseen_s + VELOCITY_S))[:, None]
-        state["speed"] += (np.hypot(*velocity.T) - state["speed"]) * np.maximum(
-            unseen_s / (unseen_s + SPEED_S), 1 / state["hits"]
-        )
-        learned = np.minimum(unseen_s / (unseen_s + COLOURS_S), 0.5)[:, None, None]
-        blend = state["colours"] + (looks - state["colours"]) * learned
+        learned = unseen_s / (unseen_s + MEAN_S)
+        moved = np.maximum(learned, 1 / state["hits"])  # a young track has no mean to keep
+        state["velocity"] += (velocity - state["velocity"]) * learned[:, None]
+        state["speed"] += (np.hypot(*velocity.T) - state["speed"]) * moved
+        blend = state["colours"] + (looks - state["colours"]) * learned.clip(max=0.5)[:, None, None]
         state["colours"] = np.where(np.isnan(blend), looks, blend)
         state["box"], state["anchor"], state["score"] = boxes, centre, scores
         state["seen_s"], state["misses"] = self._time_s, 0
