@@ -52,9 +52,15 @@ def test_a_flicker_is_not_reported():
 def test_a_track_that_stays_weak_is_dropped():
     results = refine([BOX] * 301, lambda frame: 0.9 if frame < 30 else 0.15)
     assert len(results[40].tracks) == 1
-    assert not any(len(result.tracks) for result in results[120:])
+    assert not any(len(result.tracks) for result in results[round(30 * HORIZON_S) + 60 :])
 
 
 @pytest.mark.parametrize(("score", "shown"), [(0.97, 31), (0.8, 0)])
 def test_scores_are_judged_on_the_detectors_own_scale(score, shown):
     assert sum(len(result.tracks) for result in refine([BOX] * 31, lambda frame: score, confident=0.9)) == shown
+
+
+@pytest.mark.parametrize(("pixels_a_frame", "shown"), [(2, 91), (0, 0)])
+def test_a_middling_score_is_believed_only_of_something_that_moves(pixels_a_frame, shown):
+    boxes = [BOX + frame * pixels_a_frame * np.array([1, 0, 1, 0]) for frame in range(91)]
+    assert sum(len(result.tracks) for result in refine(boxes, lambda frame: 0.5)) == shown

@@ -21,12 +21,14 @@ from sideline.track.tracker import MEMORY_S
 
 BELIEF_S = 0.45  # the memory of a track's belief, the running mean strength of its detections
 PROOF = 0.42  # the belief from which a track is reported
-STAYS = 0.75  # the share of that at which it goes on being reported
+STAYS = 0.75  # a factor on that for a track already reported
+STILL = 1.33  # and for one that keeps to its place, as furniture does
+STILL_S, STILL_SIZES = 2.0, 0.7  # that is, for this long and within this share of its size
 LONGEST_LOOK_S = 0.2  # the most time that one key frame stands for, so that it is never proof by itself
 FILL_S = 1.0
 HOLD = 0.5  # share of the way to a key frame that lacks a track for which the track is still shown
-# How far ahead and behind evidence counts, and so how late results come. A track's number lasts twice this.
-HORIZON_S = 0.8 * MEMORY_S
+# How far ahead and behind evidence counts, and so how late results come.
+HORIZON_S = MEMORY_S + 0.5
 LEAST_INSIDE = 0.3  # share of a carried box that must be in the picture
 
 
@@ -155,8 +157,15 @@ def _is_proven(history: _History, time_s: float, needed: float) -> bool:
     stale = bisect_left(history.times, time_s - HORIZON_S) - 1
     if stale > 0:
         del history.times[:stale], history.sightings[:stale]
-    needed *= 1 if history.number is None else STAYS
+    needed *= STAYS if history.number is not None else STILL if _is_still(history.sightings) else 1
     return any(sighting.belief >= needed for sighting in history.sightings if sighting.time_s >= time_s - HORIZON_S)
+
+
+def _is_still(sightings: list[_Sighting]) -> bool:
+    first = sightings[0]
+    reach = STILL_SIZES * max(first.size.real, first.size.imag)
+    stays = all(abs(sighting.centre - first.centre) < reach for sighting in sightings)
+    return stays and sightings[-1].time_s - first.time_s >= STILL_S
 
 
 def _span(history: _History, start_s: float, end_s: float) -> tuple[_Sighting, _Sighting, tuple[float, float]] | None:

@@ -157,10 +157,9 @@ class Tracker:
         unseen_s = (self._time_s - state["seen_s"]).clip(min=1e-6)
         centre = geometry.centres(boxes)
         velocity = (centre - state["anchor"]) / unseen_s[:, None]
-        learned = unseen_s / (unseen_s + MEAN_S)
-        moved = np.maximum(learned, 1 / state["hits"])  # a young track has no mean to keep
+        learned = np.maximum(unseen_s / (unseen_s + MEAN_S), 1 / state["hits"])  # a young track has no mean to keep
         state["velocity"] += (velocity - state["velocity"]) * learned[:, None]
-        state["speed"] += (np.hypot(*velocity.T) - state["speed"]) * moved
+        state["speed"] += (np.hypot(*velocity.T) - state["speed"]) * learned
         blend = state["colours"] + (looks - state["colours"]) * learned.clip(max=0.5)[:, None, None]
         state["colours"] = np.where(np.isnan(blend), looks, blend)
         state["box"], state["anchor"], state["score"] = boxes, centre, scores
