@@ -29,7 +29,7 @@ def test_views_map_back_to_source_pixels(seed):
     windows = choose_windows(boxes, (1920, 1080), 10)
     assert covered(windows, boxes, (1920, 1080)).all()
     for found, least in zip(
-        Sheet((640, 448), (640, 360)).look(FindsWhite(), picture, windows, 0), (0.7, 0.85), strict=True
+        Sheet((640, 448), (640, 360)).look(FindsWhite(), picture, picture, windows, 0), (0.7, 0.85), strict=True
     ):
         assert len(found) == 5
         assert iou(boxes, found.boxes).max(1).min() > least

@@ -9,6 +9,7 @@ import numpy as np
 from sideline.core import boxes as geometry
 from sideline.core.boxes import Array
 from sideline.core.errors import SidelineError
+from sideline.core.pixels import resize
 from sideline.core.records import Detections
 from sideline.perceive.checkpoints import locate
 from sideline.perceive.network import Network
@@ -63,6 +64,11 @@ class Detector:
         scale, main, half, closer = _layouts(size)
         self._network.prepare(main.size, half.size)
 
+        overview = resize(rgb, *main.whole) if main.whole else rgb
+
+        def look(sheet: Sheet, windows: Array) -> tuple[Detections, Detections]:
+            return sheet.look(self._network, rgb, overview, windows, FLOOR)
+
         def extent(boxes: Array) -> Array:
             return geometry.sizes(boxes).max(1) * scale
 
@@ -74,8 +80,8 @@ class Detector:
         wanted = expected[is_small(expected)]
         windows = choose_windows(wanted, size, main.room)
         if not thorough and len(expected) and extent(expected).min() > NEAR_PX:
-            return _one_each([half.look(self._network, rgb, windows, FLOOR)[0]])
-        found, glanced = main.look(self._network, rgb, windows, FLOOR)
+            return _one_each([look(half, windows)[0]])
+        found, glanced = look(main, windows)
         parts = [glanced]
 
         left = wanted[~covered(windows, wanted, size)]
@@ -85,10 +91,10 @@ class Detector:
         hints = found.boxes[is_small(found.boxes) & ~covered(windows, found.boxes, size)]
         more = choose_windows(np.vstack([left, hints]), size, most)
         for start in range(0, len(more), closer.room):
-            parts.append(closer.look(self._network, rgb, more[start : start + closer.room], FLOOR)[1])
+            parts.append(look(closer, more[start : start + closer.room])[1])
 
         if (extent(found.boxes[found.scores > (FLOOR if thorough else self.confident / 2)]) > LARGE_PX).any():
-            far, _ = half.look(self._network, rgb, windows[:0], FLOOR)
+            far, _ = look(half, windows[:0])
             parts.append(far[extent(far.boxes) > 0.7 * LARGE_PX])
             found = found[extent(found.boxes) < 1.3 * LARGE_PX]
         seen_closer = is_small(found.boxes) & covered(np.vstack([windows, more]), found.boxes, size)

@@ -55,22 +55,29 @@ class Sheet:
     """A layout: the whole picture at `whole` in the top left corner, if given, and glances in the room left."""
 
     def __init__(self, size: Size, whole: Size | None = None) -> None:
-        self.size, self._whole = size, whole
+        self.size, self.whole = size, whole
         x, y = np.meshgrid(*(np.arange(side - cell, -1, -cell) for side, cell in zip(size, CELL, strict=True)))
         corners = np.column_stack([x.ravel(), y.ravel()])
         free = corners if whole is None else corners[(corners >= whole).any(1)]
         self._cells = np.hstack([free, free + CELL])
         self.room = len(free)
 
-    def look(self, network: Network, rgb: Array, windows: Array, floor: float) -> tuple[Detections, Detections]:
-        """The people in the whole view, and those wholly inside `windows`, in the pixels of `rgb`."""
+    def look(
+        self, network: Network, rgb: Array, overview: Array, windows: Array, floor: float
+    ) -> tuple[Detections, Detections]:
+        """The people in the whole view, and those wholly inside `windows`, in the pixels of `rgb`.
+
+        The whole view is drawn from `overview`, a smaller copy of `rgb` that sheets share.
+        """
         size, glances = (rgb.shape[1], rgb.shape[0]), len(windows)
         places = self._cells[:glances]
-        if self._whole:
-            windows, places = np.vstack([windows, [0, 0, *size]]), np.vstack([places, [0, 0, *self._whole]])
+        views = [rgb[y1:y2, x1:x2] for x1, y1, x2, y2 in windows.tolist()]
+        if self.whole:
+            views.append(overview)
+            windows, places = np.vstack([windows, [0, 0, *size]]), np.vstack([places, [0, 0, *self.whole]])
         sheet = np.full((self.size[1], self.size[0], 3), PADDING, np.uint8)
-        for (x1, y1, x2, y2), (left, top, right, bottom) in zip(windows.tolist(), places.tolist(), strict=True):
-            sheet[top:bottom, left:right] = resize(rgb[y1:y2, x1:x2], right - left, bottom - top)
+        for pixels, (left, top, right, bottom) in zip(views, places.tolist(), strict=True):
+            sheet[top:bottom, left:right] = resize(pixels, right - left, bottom - top)
 
         found = network.on_sheet(sheet, floor)
         shared = geometry.intersection(found.boxes, places)

@@ -14,7 +14,6 @@ from sideline.media.ahead import read_ahead
 from sideline.media.footage import open_footage
 from sideline.media.source import Frame, Source
 from sideline.perceive.people import Detector
-from sideline.pipeline.pace import is_small
 from sideline.pipeline.players import track_players
 from sideline.present.preview import Preview
 from sideline.present.report import write_report
@@ -24,6 +23,7 @@ from sideline.store.tables import Tables
 
 PARTS = ("players",)
 READ_AHEAD_PIXELS = 17_000_000  # eight frames of 1080p
+QUICK_PIXELS = 600_000  # frames up to this size take next to no time to decode
 
 DetectorChoice = str | Path | Detector | None
 Progress = Callable[[int, int | None], None]
@@ -42,7 +42,7 @@ def _load(detector: DetectorChoice, source: Source, *, every_frame: bool) -> Det
     if isinstance(detector, Detector):
         return detector
     # The shipped network on key frames is about half of the work, and decoding needs the other cores.
-    shares_cores = detector is None and not every_frame and not is_small(source.size)
+    shares_cores = detector is None and not every_frame and source.size[0] * source.size[1] > QUICK_PIXELS
     return Detector(detector, threads=max((os.cpu_count() or 2) // 2, 1) if shares_cores else 0)
 
 

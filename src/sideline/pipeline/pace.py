@@ -4,17 +4,12 @@ import numpy as np
 
 from sideline.core.boxes import Array
 
-LONGEST_S, SHORTEST_S = 0.19, 0.02
+LONGEST_S, SHORTEST_S = 0.21, 0.02
 WRONG_IOU, RIGHT_IOU = 0.35, 0.65  # a carried box is wholly wrong under the first, and right over the second
-# The share of wrong boxes at which the pace holds. Small footage decodes quickly, so it can afford fewer.
-ACCEPTED, ACCEPTED_IF_SMALL = 0.1, 0.04
-SMALL_PIXELS = 600_000
+# The share of wrong boxes at which the pace holds, by a frame's pixels. Time saved in decoding buys key frames.
+PIXELS, ACCEPTED = (400_000, 900_000, 2_000_000), (0.04, 0.1, 0.18)
 GAIN = 2.0
 FIRST_S = 0.03
-
-
-def is_small(size: tuple[int, int]) -> bool:
-    return size[0] * size[1] < SMALL_PIXELS
 
 
 class Pace:
@@ -22,7 +17,7 @@ class Pace:
 
     def __init__(self, size: tuple[int, int]) -> None:
         self.gap_s = FIRST_S
-        self._accepted = ACCEPTED_IF_SMALL if is_small(size) else ACCEPTED
+        self._accepted = np.interp(size[0] * size[1], PIXELS, ACCEPTED)
 
     def update(self, overlaps: Array) -> None:
         """`overlaps` holds the IoU of each settled track's carried box with its detection, or 0 if it had none."""
