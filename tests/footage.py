@@ -6,10 +6,9 @@ import av
 import cv2
 import numpy as np
 
-from sideline.core.boxes import iou
 from sideline.core.records import FrameResult, Tracks
 from sideline.store.run import Info, Run
-from sideline.store.tables import BOX, Tables
+from sideline.store.tables import Tables
 
 OPTIONS = {
     "libx264": {"crf": "14", "preset": "veryfast", "g": "10"},
@@ -83,13 +82,3 @@ def make_run(source, boxes, times, size=(320, 180), folder=None, start_s=0.0):
         )
         tables.add(FrameResult(frame, time_s, 0, frame % 2 == 0, found))
     return Run(*tables.finish(), Info(str(source), *size, start_s, "people", False, 0, None, 0), folder)
-
-
-def share_matched(wanted, found):
-    """The share of the rows of one tracks table that the other overlaps by half in the same frame."""
-    others = {frame: rows[BOX].to_numpy() for (frame,), rows in found.group_by("frame")}
-    best = [
-        iou(rows[BOX].to_numpy(), others.get(frame, np.empty((0, 4)))).max(1, initial=0)
-        for (frame,), rows in wanted.group_by("frame")
-    ]
-    return (np.concatenate(best) >= 0.5).mean()

@@ -1,11 +1,12 @@
 import cv2
 import numpy as np
 import pytest
-from footage import share_matched, texture
+from footage import texture
 from PIL import Image
 
 import sideline
 from sideline import SidelineError, open_footage
+from sideline.scoring.agreement import share_matched
 
 
 def test_frames_are_read_in_number_order_whatever_their_case(tmp_path):

@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 import polars as pl
 import pytest
-from footage import share_matched, texture, to_hdr, write_tone, write_video
+from footage import texture, to_hdr, write_tone, write_video
 
 import sideline
 from sideline import SidelineError, open_footage
+from sideline.scoring.agreement import share_matched
 
 EVERY = list(range(30))
 UNEVEN = [*range(10), *range(10, 30, 3)]

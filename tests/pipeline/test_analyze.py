@@ -3,10 +3,11 @@ import threading
 import numpy as np
 import polars as pl
 import pytest
-from footage import share_matched, write_video
+from footage import write_video
 
 import sideline
 from sideline import SidelineError
+from sideline.scoring.agreement import share_matched
 from sideline.store.tables import BOX
 
 

@@ -25,7 +25,7 @@ STAYS = 0.75  # a factor on that for a track already reported
 STILL = 1.33  # and for one that keeps to its place, as furniture does
 STILL_S, STILL_SIZES = 1.0, 0.35  # that is, for this long and within this share of its size
 LONGEST_LOOK_S = 0.2  # the most time that one key frame stands for, so that it is never proof by itself
-FILL_S = 1.0
+FILL_S = 1.0  # the longest gap that is filled, between the key frames that missed the person
 HOLD = 0.5  # share of the way to a key frame that lacks a track for which the track is still shown
 # How far ahead and behind evidence counts, and so how late results come.
 HORIZON_S = MEMORY_S + 0.5
@@ -50,6 +50,7 @@ class _Sighting(NamedTuple):
     size: complex
     score: float
     belief: float
+    step_s: float  # since the key frame before
 
 
 @dataclass
@@ -99,7 +100,8 @@ class Refiner:
         self._start_shot()
 
     def _record(self, time_s: float, found: Tracks) -> None:
-        kept = exp(-min(time_s - self._keys[-1] if self._keys else np.inf, LONGEST_LOOK_S) / BELIEF_S)
+        step_s = time_s - self._keys[-1] if self._keys else LONGEST_LOOK_S
+        kept = exp(-min(step_s, LONGEST_LOOK_S) / BELIEF_S)
         self._most_belief = kept * self._most_belief + 1 - kept
         for history in self._tracks.values():
             history.belief *= kept
@@ -111,7 +113,7 @@ class Refiner:
             history.belief += (1 - kept) * support
             centre, size = (complex(x1 + x2, y1 + y2) / 2 - slide) / turn, complex(x2 - x1, y2 - y1) / abs(turn)
             history.times.append(time_s)
-            history.sightings.append(_Sighting(time_s, centre, size, score, history.belief))
+            history.sightings.append(_Sighting(time_s, centre, size, score, history.belief, step_s))
 
     def _emit(self, needed: float) -> Iterator[FrameResult]:
         """The frames from the oldest key frame up to, but without, the next."""
@@ -175,7 +177,7 @@ def _span(history: _History, start_s: float, end_s: float) -> tuple[_Sighting, _
     """
     index = bisect_right(history.times, start_s)
     earlier, later = history.sightings[max(index - 2, 0) : index], history.sightings[index : index + 2]
-    if earlier and later and later[0].time_s - earlier[-1].time_s <= max(FILL_S, end_s - start_s):
+    if earlier and later and later[0].time_s - earlier[-1].time_s <= FILL_S + 2 * later[0].step_s:
         return earlier[-1], later[0], (start_s, 1e18)
     hold_s = HOLD * min(end_s - start_s, 1)
     if earlier and earlier[-1].time_s == start_s:
