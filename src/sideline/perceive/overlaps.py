@@ -6,17 +6,15 @@ from sideline.core import boxes as geometry
 from sideline.core.records import Detections
 
 SAME_PERSON_IOU = 0.7
-VOTE_IOU = 0.7
-VOTE_POWER = 2
-NESTED_FROM, NESTED_TO = 0.6, 0.9
-NESTED_RATIO = 0.2
-NESTED_LOSS = 0.6
+NESTED_SHARES = (0.6, 0.9)  # of the lesser box inside the other: doubt starts at the first and is full at the second
+NESTED_RATIO = 0.2  # a box under this share of the other's area is more and more likely someone far behind
+NESTED_LOSS = 0.6  # the share of its score that a fully doubted box loses
 
 
 def distinct(found: Detections) -> Detections:
     """One box for each person, best first: the best one's score, on the mean of the boxes that agree with it."""
     best = found[geometry.suppress(found.boxes, found.scores, SAME_PERSON_IOU)]
-    votes = (geometry.iou(best.boxes, found.boxes) > VOTE_IOU) * found.scores**VOTE_POWER + 1e-12
+    votes = (geometry.iou(best.boxes, found.boxes) > SAME_PERSON_IOU) * found.scores**2 + 1e-12
     return Detections(votes @ found.boxes / votes.sum(1, keepdims=True), best.scores)
 
 
@@ -25,6 +23,6 @@ def doubt_nested(found: Detections) -> Detections:
     areas = geometry.areas(found.boxes)
     lesser, greater = np.minimum.outer(areas, areas), np.maximum.outer(areas, areas)
     inside = geometry.intersection(found.boxes, found.boxes) / lesser
-    nested = np.interp(inside, (NESTED_FROM, NESTED_TO), (0, 1)) * np.minimum(lesser / greater / NESTED_RATIO, 1)
+    nested = np.interp(inside, NESTED_SHARES, (0, 1)) * np.minimum(lesser / greater / NESTED_RATIO, 1)
     scores = found.scores * (1 - NESTED_LOSS * np.tril(nested, -1).max(1, initial=0))
     return Detections(found.boxes, scores)[np.argsort(-scores, kind="stable")]
