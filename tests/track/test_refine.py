@@ -60,7 +60,7 @@ def test_scores_are_judged_on_the_detectors_own_scale(score, shown):
     assert sum(len(result.tracks) for result in refine([BOX] * 31, lambda frame: score, confident=0.9)) == shown
 
 
-@pytest.mark.parametrize(("pixels_a_frame", "shown"), [(2, 91), (0, 0)])
+@pytest.mark.parametrize(("pixels_a_frame", "shown"), [(2, 121), (0, 0)])
 def test_a_middling_score_is_believed_only_of_something_that_moves(pixels_a_frame, shown):
-    boxes = [BOX + frame * pixels_a_frame * np.array([1, 0, 1, 0]) for frame in range(91)]
+    boxes = [BOX + frame * pixels_a_frame * np.array([1, 0, 1, 0]) for frame in range(121)]
     assert sum(len(result.tracks) for result in refine(boxes, lambda frame: 0.5)) == shown

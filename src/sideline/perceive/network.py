@@ -9,7 +9,7 @@ from sideline.core.boxes import Array
 from sideline.core.errors import SidelineError
 from sideline.core.pixels import resize
 from sideline.core.records import Detections
-from sideline.perceive.overlaps import distinct
+from sideline.perceive.overlaps import best_of_each, distinct
 from sideline.runtime.engine import Engine
 
 PERSON_NAMES = {"person", "people", "pedestrian", "human", "player", "athlete", "goalkeeper", "referee"}
@@ -54,7 +54,7 @@ class Network:
         picture[top : top + shown[1], left : left + shown[0]] = resize(rgb, *shown)
         found = self._read(self._engine(picture), floor)
         boxes = geometry.clip((found.boxes - np.tile(corner, 2)) * np.tile(full / shown, 2), *full)
-        return distinct(Detections(boxes, found.scores)[geometry.sizes(boxes).min(1) >= 1])
+        return best_of_each(Detections(boxes, found.scores)[geometry.sizes(boxes).min(1) >= 1])
 
     def prepare(self, *sizes: tuple[int, int]) -> None:
         """Make sheets of each width and height quick to look at."""

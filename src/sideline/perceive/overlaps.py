@@ -11,9 +11,14 @@ NESTED_RATIO = 0.2  # a box under this share of the other's area is more and mor
 NESTED_LOSS = 0.6  # the share of its score that a fully doubted box loses
 
 
+def best_of_each(found: Detections) -> Detections:
+    """The best box of each person, best first."""
+    return found[geometry.suppress(found.boxes, found.scores, SAME_PERSON_IOU)]
+
+
 def distinct(found: Detections) -> Detections:
     """One box for each person, best first: the best one's score, on the mean of the boxes that agree with it."""
-    best = found[geometry.suppress(found.boxes, found.scores, SAME_PERSON_IOU)]
+    best = best_of_each(found)
     votes = (geometry.iou(best.boxes, found.boxes) > SAME_PERSON_IOU) * found.scores**2 + 1e-12
     return Detections(votes @ found.boxes / votes.sum(1, keepdims=True), best.scores)
 

@@ -48,7 +48,7 @@ def _holds(windows: Array, boxes: Array, size: Size, margin_px: float) -> Array:
 
 def covered(windows: Array, boxes: Array, size: Size) -> Array:
     """(N,): whether some window shows each box whole."""
-    return _holds(windows[:, None], boxes, size, 2 * MARGIN_PX).any(0)
+    return np.asarray(_holds(windows[:, None], boxes, size, 2 * MARGIN_PX).any(0))
 
 
 class Sheet:

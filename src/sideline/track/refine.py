@@ -78,6 +78,7 @@ class Refiner:
         self._keys: deque[float] = deque()
         self._tracks: dict[int, _History] = {}
         self._pose: tuple[complex, complex] = (1, 0)
+        self._still = 1.0  # in a short shot athletes keep their places too
         self._most_belief = 0.0  # of a track that has scored 1 all through the shot
 
     def add(self, step: Step) -> Iterator[FrameResult]:
@@ -89,6 +90,7 @@ class Refiner:
         if step.detected is not None:
             self._record(step.time_s, step.detected)
             while len(self._keys) > 1 and step.time_s - self._keys[1] > HORIZON_S:
+                self._still = STILL
                 yield from self._emit(PROOF)
 
     def end_shot(self) -> Iterator[FrameResult]:
@@ -126,7 +128,7 @@ class Refiner:
         for track, history in list(self._tracks.items()):
             if history.times[-1] < start_s - HORIZON_S:
                 del self._tracks[track]
-            elif _is_proven(history, start_s, needed) and (span := _span(history, start_s, end_s)):
+            elif _is_proven(history, start_s, needed, self._still) and (span := _span(history, start_s, end_s)):
                 if history.number is None:
                     history.number = self._numbered = self._numbered + 1
                 spans.append((history.number, *span))
@@ -154,12 +156,12 @@ class Refiner:
             yield FrameResult(step.frame, step.time_s, self._shot, step.detected is not None, tracks[shown[index]])
 
 
-def _is_proven(history: _History, time_s: float, needed: float) -> bool:
+def _is_proven(history: _History, time_s: float, needed: float, still: float) -> bool:
     """Whether the track is believed near `time_s`. Drops the sightings that no longer matter."""
     stale = bisect_left(history.times, time_s - HORIZON_S) - 1
     if stale > 0:
         del history.times[:stale], history.sightings[:stale]
-    needed *= STAYS if history.number is not None else STILL if _is_still(history.sightings) else 1
+    needed *= STAYS if history.number is not None else still if _is_still(history.sightings) else 1
     return any(sighting.belief >= needed for sighting in history.sightings if sighting.time_s >= time_s - HORIZON_S)
 
 
