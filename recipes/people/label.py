@@ -1,4 +1,4 @@
-"""Have the teacher label each source that has no table in labels/ yet: label.py DATA."""
+"""Have the teacher label each source that has no table in labels/ yet: python -m recipes.people.label DATA."""
 
 import sys
 from collections.abc import Iterator
@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from sources import LABEL_SCALE, LABELS, SOURCES, Source
 
+from recipes.people.sources import LABEL_SCALE, LABELS, SOURCES, Source
 from sideline.core import boxes as geometry
 from sideline.core.pixels import resize
 from sideline.perceive.checkpoints import locate

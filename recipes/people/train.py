@@ -1,74 +1,47 @@
-"""Pack the pictures or, under torchrun, train the people detector: train.py DATA WORK [WEIGHTS].
+"""Train a people detector, or go on training it: python -m recipes.people.train WORK."""
 
-Training starts from WEIGHTS if given, and otherwise from ImageNet's. Run it again to resume.
-"""
-
-import os
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
-import numpy as np
-import polars as pl
 from safetensors.torch import load_file
-from sources import LABEL_SCALE, LABELS, SOURCES
 
-from sideline.core.boxes import Array, iou
-from sideline.training.detector.loop import Schedule, train
-from sideline.training.detector.network import YOLC_PEOPLE, DetectorNetwork
+from recipes import options
+from sideline.training.detector.network import FFRD, YOLC_PEOPLE, DetectorNetwork
 from sideline.training.detector.samples import Sampler
-from sideline.training.pool import Pool, pack
+from sideline.training.loop import train
+from sideline.training.pool import Pool
 
-SCHEDULE = Schedule(steps=9_000, decay_from=2_500)
-
-
-def labelled(name: str, data: Path) -> Iterator[tuple[Array, Array]]:
-    """A source's pictures, with their makers' boxes and the teacher's where the makers drew none."""
-    source, taught = SOURCES[name], {}
-    if source.teacher_px:
-        table = pl.read_parquet(LABELS / f"{name}.parquet")
-        groups = table.filter(pl.col("percent") >= source.unsure_percent).group_by("picture")
-        taught = {picture: rows.drop("picture").to_numpy() for (picture,), rows in groups}
-    for picture in source.pictures(data):
-        rgb = picture.load()
-        pixels = np.tile(rgb.shape[1::-1], 2)
-        guesses = taught.get(picture.name, np.empty((0, 5)))
-        own, guessed = picture.boxes * pixels, guesses[:, :4] / LABEL_SCALE * pixels
-        new = iou(guessed, own).max(1, initial=0) < 0.3
-        classes = np.r_[np.zeros(len(own)), np.where(guesses[new, 4] >= source.sure_percent, 0, -1)]
-        if (classes == 0).any() or not source.always_people:
-            yield rgb, np.column_stack([np.vstack([own, guessed[new]]), classes])
-
-
-def props(work: Path) -> Iterator[tuple[Array, Array]]:
-    """The gym pictures that show a product on white, and nobody."""
-    gyms = Pool(work / "gyms")
-    for rgb, labels in map(gyms.__getitem__, range(len(gyms))):
-        if not len(labels) and np.quantile(np.vstack([rgb[0], rgb[-1], rgb[:, 0], rgb[:, -1]]), 0.25) > 245:
-            yield rgb, labels
+PRESETS = {"people": YOLC_PEOPLE, "ffrd": FFRD}
+SHARES = {  # of the training crops
+    "coco": 0.24,
+    "stanford": 0.26,
+    "leeds": 0.2,
+    "football": 0.09,
+    "basketball": 0.05,
+    "courts": 0.05,
+    "rallies": 0.02,
+    "tennis": 0.025,
+    "things": 0.04,
+    "gyms": 0.025,
+}
 
 
 def sampler(work: Path) -> Sampler:
-    pools = [Pool(work / name) for name in SOURCES]
-    weights = [source.weight for source in SOURCES.values()]
-    return Sampler(pools, weights, Pool(work / "props"), mixup=0.04, motion_blur=0.1)
+    pools = [Pool(work / name) for name in SHARES]
+    return Sampler(pools, list(SHARES.values()), Pool(work / "props"), mixup=0.1, motion_blur=0.12)
 
 
-def main(data: Path, work: Path, weights: Path | None = None) -> None:
-    work.mkdir(parents=True, exist_ok=True)
-    if "RANK" not in os.environ:
-        for name in SOURCES:
-            if not (work / f"{name}.npz").exists():
-                pack(labelled(name, data), work / name)
-        pack(props(work), work / "props")
-        return
+def main() -> None:
+    parser = options.parser(__doc__, steps=9_000, batch=128)
+    parser.add_argument("--preset", choices=PRESETS, default="people")
+    chosen = parser.parse_args()
     cv2.setNumThreads(1)
-    network = DetectorNetwork(YOLC_PEOPLE, pretrained=weights is None)
-    if weights:
-        network.load_state_dict(load_file(weights))
-    train(network, sampler(work), SCHEDULE, work)
+    network = DetectorNetwork(PRESETS[chosen.preset], pretrained=chosen.start is None)
+    if chosen.start:  # another preset's weights give this one its backbone
+        own = network.state_dict()
+        network.load_state_dict(own | {name: value for name, value in load_file(chosen.start).items() if name in own})
+    train(network, sampler(chosen.work), options.schedule(chosen), chosen.work / chosen.preset)
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main()

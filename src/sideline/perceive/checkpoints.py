@@ -8,11 +8,13 @@ from sideline.core.errors import SidelineError, needs_training_extra
 from sideline.runtime.cache import cache_folder, written_whole
 from sideline.runtime.engine import WEIGHTS
 
+SHIPPED = ("people", "ffrd")  # the default first
+
 
 def locate(name: str | Path | None) -> Path:
-    """`name` is None for the shipped detector, an ONNX file, a checkpoint's folder, or a hub name."""
-    if name is None:
-        return WEIGHTS / "people.onnx"
+    """`name` is None for the default, one of `SHIPPED`, an ONNX file, a checkpoint's folder, or a hub name."""
+    if name is None or name in SHIPPED:
+        return WEIGHTS / f"{name or SHIPPED[0]}.onnx"
     path = Path(name)
     if path.is_file():
         if path.suffix.lower() != ".onnx":

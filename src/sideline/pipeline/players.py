@@ -18,18 +18,6 @@ FLOW_STEP_S = 1 / 35  # flow is measured no oftener than this
 STILL_FLOW_STEP_S = 1 / 13  # or than this, while the camera stands still
 
 
-def _with_shot_ends(frames: Iterable[Frame]) -> Iterator[tuple[Frame, bool]]:
-    """Each frame, and whether it is the last of its shot."""
-    starts_shot, held = cuts.CutFinder(), None
-    for frame in frames:
-        cut = starts_shot(frame.grey(cuts.GREY_SIZE))
-        if held is not None:
-            yield held, cut
-        held = frame
-    if held is not None:
-        yield held, True
-
-
 def track_players(
     frames: Iterable[Frame], size: tuple[int, int], detector: Detector, *, every_frame: bool = False
 ) -> Iterator[FrameResult]:
@@ -37,7 +25,7 @@ def track_players(
     tracker, refiner = Tracker(detector.confident), Refiner(size, detector.confident)
     flow, pace = Flow(size), Pace(size)
     key_due_s = flow_due_s = search_due_s = -np.inf
-    for frame, ends_shot in _with_shot_ends(frames):
+    for frame, ends_shot in cuts.with_shot_ends(frames):
         step = Step(frame.index, frame.time_s)
         key = every_frame or ends_shot or frame.time_s >= key_due_s
         if key or frame.time_s >= flow_due_s:

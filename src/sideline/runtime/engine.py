@@ -22,24 +22,24 @@ ANY_SIZE = (-1, -1)
 
 
 class Engine:
-    """A network whose input is one RGB picture in 0..1, channels first. Calls take uint8 (H, W, 3).
+    """A network whose input is one picture in 0..1, channels first. Calls take uint8 (H, W, `channels`).
 
     `size` is the input's height and width, or None if it takes any. `threads` of 0 uses every core.
     `exact` computes in 32-bit floats even where the CPU has a quicker, coarser type.
     """
 
-    def __init__(self, path: Path, *, threads: int = 0, exact: bool = False) -> None:
+    def __init__(self, path: Path, *, channels: int = 3, threads: int = 0, exact: bool = False) -> None:
         silence()
         import openvino as ov
 
-        self._path, self._core = path, ov.Core()
+        self._path, self._channels, self._core = path, channels, ov.Core()
         try:
             self._model = self._core.read_model(path)
         except RuntimeError as error:
             raise SidelineError(f"{path} is not an ONNX model that OpenVINO can read") from error
         shapes = [port.partial_shape for port in self._model.inputs]
-        if len(shapes) != 1 or shapes[0].rank.is_dynamic or not shapes[0].compatible(ov.PartialShape([1, 3, -1, -1])):
-            raise SidelineError(f"{path} must have one input, of shape (1, 3, height, width)")
+        if len(shapes) != 1 or shapes[0].rank.is_dynamic or not shapes[0].compatible(ov.PartialShape([1, channels, -1, -1])):
+            raise SidelineError(f"{path} must have one input, of shape (1, {channels}, height, width)")
         height, width = shapes[0][2], shapes[0][3]
         self.size = (height.get_length(), width.get_length()) if height.is_static and width.is_static else None
 
@@ -69,13 +69,13 @@ class Engine:
                 for size, compiled in zip(missing, pool.map(self._cached, missing), strict=True):
                     self._requests[size] = compiled.create_infer_request()
 
-    def __call__(self, rgb: Array) -> Array:
+    def __call__(self, pixels: Array) -> Array:
         """The network's first output, without its batch axis."""
-        size = rgb.shape[:2] if rgb.shape[:2] in self._requests else self.size or ANY_SIZE
+        size = pixels.shape[:2] if pixels.shape[:2] in self._requests else self.size or ANY_SIZE
         with self._explained():
             if size not in self._requests:
                 self._requests[size] = self._compile(size).create_infer_request()
-            return self._requests[size].infer(np.ascontiguousarray(rgb)[None], share_inputs=True)[0][0]
+            return self._requests[size].infer(np.ascontiguousarray(pixels)[None], share_inputs=True)[0][0]
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -102,7 +102,7 @@ class Engine:
         import openvino as ov
 
         model = self._model.clone()
-        model.reshape([1, 3, *size])
+        model.reshape([1, self._channels, *size])
         steps = ov.preprocess.PrePostProcessor(model)
         steps.input().tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
         steps.input().model().set_layout(ov.Layout("NCHW"))

@@ -1,9 +1,12 @@
 """Notices cuts between shots."""
 
+from collections.abc import Iterable, Iterator
+
 import cv2
 import numpy as np
 
 from sideline.core.boxes import Array
+from sideline.media.source import Frame
 
 GREY_SIZE = (64, 36)
 LEAST_CHANGE = 0.3  # one minus the correlation of two thumbnails
@@ -38,3 +41,15 @@ class CutFinder:
         cut = change > max(LEAST_CHANGE, LEAST_JUMP * self._recent)
         self._recent = max(change, 0.7 * self._recent) if not cut else self._recent + 0.05
         return cut
+
+
+def with_shot_ends(frames: Iterable[Frame]) -> Iterator[tuple[Frame, bool]]:
+    """Each frame, and whether it is the last of its shot."""
+    starts_shot, held = CutFinder(), None
+    for frame in frames:
+        cut = starts_shot(frame.grey(GREY_SIZE))
+        if held is not None:
+            yield held, cut
+        held = frame
+    if held is not None:
+        yield held, True

@@ -36,7 +36,7 @@ def motion_blur(rgb: Array, rng: Generator) -> Array:
 def compress(rgb: Array, rng: Generator) -> Array:
     """Lose detail as a small or starved video does."""
     height, width = rgb.shape[:2]
-    shrink = rng.uniform(1, 1.8)
+    shrink = 1 + 1.5 * rng.random() ** 2
     small = resize(rgb, round(width / shrink), round(height / shrink))
     decoded = cv2.imdecode(
         cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 80))])[1], cv2.IMREAD_COLOR

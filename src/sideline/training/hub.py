@@ -55,7 +55,7 @@ def convert_checkpoint(name: str, path: Path) -> None:
     write_onnx(
         wrapped,
         path,
-        (short, long),
+        (3, short, long),
         any_size=any_size,
         metadata={
             "names": dict(model.config.id2label),

@@ -1,22 +1,28 @@
-"""Writes a torch detector as ONNX."""
+"""Writes a torch network as ONNX, and that as INT8."""
 
+import logging
+import re
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from torch import nn
 
+from sideline.core.boxes import Array
+
 
 def write_onnx(
-    model: nn.Module, path: Path, size: tuple[int, int], *, any_size: bool, metadata: dict[str, object]
+    model: nn.Module, path: Path, shape: tuple[int, int, int], *, any_size: bool, metadata: dict[str, object]
 ) -> None:
-    """Trace `model` at `size` (height, width). Metadata values are stored as Python literals."""
+    """Trace `model` at `shape` (channels, height, width). Metadata values are stored as Python literals."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         torch.onnx.export(
             model.eval(),
-            (torch.rand(1, 3, *size),),
+            (torch.rand(1, *shape),),
             path,
             dynamo=False,
             opset_version=17,
@@ -27,3 +33,20 @@ def write_onnx(
     graph = onnx.load(path)
     onnx.helper.set_model_props(graph, {key: repr(value) for key, value in metadata.items()})
     onnx.save(graph, path)
+
+
+def quantised(source: Path, pictures: Iterable[Array], floating: str = "$^") -> onnx.ModelProto:
+    """The ONNX file in INT8, with value ranges from uint8 `pictures`. Nodes named like `floating` are left alone."""
+    import nncf
+
+    graph = onnx.load(source)
+    batches = [{"images": pixels.transpose(2, 0, 1)[None].astype(np.float32) / 255} for pixels in pictures]
+    ignored = [node.name for node in graph.graph.node if re.match(floating, node.name)]
+    nncf.set_log_level(logging.ERROR)
+    return nncf.quantize(
+        graph,
+        nncf.Dataset(batches),
+        preset=nncf.QuantizationPreset.MIXED,
+        subset_size=len(batches),
+        ignored_scope=nncf.IgnoredScope(names=ignored, validate=False),
+    )

@@ -16,7 +16,7 @@ class Optimiser:
     def __init__(self, groups: list[tuple[list[nn.Parameter], float]], weight_decay: float) -> None:
         self._kernels: list[tuple[Tensor, Tensor]] = []
         dense, rest = [], []
-        for parameters, rate in groups:
+        for parameters, rate in filter(lambda group: group[0], groups):
             kernels = [p for p in parameters if p.ndim == 4 and min(p.shape[:2]) >= 16]
             # Muon takes only matrices, so it steps views that share the kernels' memory.
             views = [_matrix(kernel.detach()) for kernel in kernels]

@@ -7,6 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from sideline.training.layers import MixedLocalChannelAttention
+
 
 class CspMobileNet(nn.Module):
     """MobileNetV3-Large, cut after the first block of its last stage, with cross-stage partial links.
@@ -43,3 +45,12 @@ class CspMobileNet(nn.Module):
             x = torch.cat([stage(x), F.max_pool2d(x[:, :skipped], 2)], 1)
             maps.append(x)
         return maps
+
+
+class MlcaMobileNet(CspMobileNet):
+    """The same, with mixed local channel attention at the end of each stage, as YOLO-FFRD has in its backbone."""
+
+    def __init__(self, pretrained: bool) -> None:
+        super().__init__(pretrained)
+        for stage, channels, skipped in zip(self.stages, self.channels, self.SKIPPED, strict=True):
+            stage.add_module("mlca", MixedLocalChannelAttention(channels - skipped))

@@ -1,25 +1,22 @@
 """Converts a trained detector to ONNX, and that to INT8."""
 
-import logging
-import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-import nncf
 import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
 
 from sideline.core.boxes import Array
-from sideline.training.detector.network import DetectorNetwork, decode
-from sideline.training.onnx import write_onnx
+from sideline.training.detector.network import DetectorNetwork
+from sideline.training.onnx import quantised, write_onnx
 
-# Nodes left in floating point. Decoding works in pixels and the attention ranks small differences, so
+# Nodes left in floating point. Decoding works in pixels and attention weighs small differences, so
 # eight bits would ruin both. Quantising the backbone's own slices and joins makes OpenVINO run the
 # convolutions after them in floats. MobileNet's first block magnifies rounding, which invents people.
-FLOATING = r"/[^/]+$|/network/attention|/network/backbone/[^/]+$|/network/backbone/stem/stem.2/"
+FLOATING = r"/[^/]+$|/network/attention|/network/backbone/[^/]+$|/network/backbone/stem/stem.2/|.*/(mlca|bottleneck.2)/"
 
 
 class Deployed(nn.Module):
@@ -30,32 +27,22 @@ class Deployed(nn.Module):
         self.network = network
 
     def forward(self, images: Tensor) -> Tensor:
-        boxes, logits, _ = decode(self.network(images))
-        low, high = boxes[..., :2], boxes[..., 2:]
-        return torch.cat([(low + high) / 2, high - low, logits.sigmoid()], -1).transpose(1, 2)
+        cells = self.network.decode(self.network(images))
+        low, high = cells.boxes[..., :2], cells.boxes[..., 2:]
+        return torch.cat([(low + high) / 2, high - low, cells.logits.sigmoid()], -1).transpose(1, 2)
 
 
 def to_onnx(network: DetectorNetwork, path: Path) -> None:
     """Write `network` for inputs of any size that is a multiple of 32."""
     metadata = {"names": dict(enumerate(network.classes)), "multiscale": True}
-    write_onnx(Deployed(network), path, (320, 256), any_size=True, metadata=metadata)
+    write_onnx(Deployed(network), path, (3, 320, 256), any_size=True, metadata=metadata)
 
 
 def to_int8(source: Path, path: Path, pictures: Iterable[Array]) -> None:
     """Quantise the ONNX file `source`, taking value ranges from RGB `pictures`."""
-    graph = onnx.load(source)
-    batches = [{"images": rgb.transpose(2, 0, 1)[None].astype(np.float32) / 255} for rgb in pictures]
-    floating = [node.name for node in graph.graph.node if re.match(FLOATING, node.name)]
-    nncf.set_log_level(logging.ERROR)
-    quantised = nncf.quantize(
-        graph,
-        nncf.Dataset(batches),
-        preset=nncf.QuantizationPreset.MIXED,
-        subset_size=len(batches),
-        ignored_scope=nncf.IgnoredScope(names=floating, validate=False),
-    )
-    _keep_quantisers_apart(quantised)
-    onnx.save(quantised, path)
+    graph = quantised(source, pictures, FLOATING)
+    _keep_quantisers_apart(graph)
+    onnx.save(graph, path)
 
 
 def _keep_quantisers_apart(graph: onnx.ModelProto) -> None:

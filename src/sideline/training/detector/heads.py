@@ -1,15 +1,17 @@
-"""Heads: each neck map to (batch, 4 + classes, H, W): raw distances to the box's sides, then logits."""
+"""Heads: each neck map to (batch, 4 * bins + classes, H, W): raw distances to the box's sides, then logits."""
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
-from sideline.training.detector.layers import CoordinateAttention
+from sideline.training.layers import CoordinateAttention, conv
 
 
 class SharedHead(nn.Module):
     """One 3x3 convolution for both tasks and all levels, then coordinate attention (YOLC, equations 9 to 15)."""
+
+    bins = 1
 
     def __init__(self, width: int, classes: int) -> None:
         super().__init__()
@@ -27,4 +29,28 @@ class SharedHead(nn.Module):
         return [
             predict(4 * self.attention(norm(self.shared(x)).relu()))
             for x, norm, predict in zip(maps, self.norms, self.predict, strict=True)
+        ]
+
+
+class DecoupledHead(nn.Module):
+    """YOLOv8's head, which YOLO-FFRD keeps: a branch for classes, and one for a distribution over each distance."""
+
+    bins = 16
+
+    def __init__(self, width: int, classes: int) -> None:
+        super().__init__()
+
+        def branches(hidden: int, bias: Tensor) -> nn.ModuleList:
+            lasts = [nn.Conv2d(hidden, len(bias), 1) for _ in range(3)]
+            for last in lasts:
+                last.bias = nn.Parameter(bias.clone())
+            return nn.ModuleList(nn.Sequential(conv(width, hidden, 3), last) for last in lasts)
+
+        self.sides = branches(width, -0.4 * torch.arange(self.bins).repeat(4))
+        self.classes = branches(width // 2, torch.full((classes,), -5.0))
+
+    def forward(self, maps: Sequence[Tensor]) -> list[Tensor]:
+        return [
+            torch.cat([sides(x), classes(x)], 1)
+            for x, sides, classes in zip(maps, self.sides, self.classes, strict=True)
         ]

@@ -7,20 +7,26 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from sideline.training.loop import Targets
+
 BoxLoss = Callable[[Tensor, Tensor], Tensor]
 
 CELLS_PER_BOX = 10
 SMALLEST_REACH_PX = 4.0  # half the finest stride, so that every box holds a cell
 BOX_WEIGHT = 2.5
+DFL_SHARE = 0.2  # YOLO-FFRD, equation 8
+WIOU_ALPHA, WIOU_DELTA = 1.9, 3.0
 
 
 @dataclass
-class Targets:
-    """All boxes of a batch. Class -1 marks a region where predictions are neither rewarded nor punished."""
+class Cells:
+    """What a detector says in each of its N cells."""
 
-    image: Tensor  # (G,) index in the batch
-    classes: Tensor  # (G,)
-    boxes: Tensor  # (G, 4)
+    boxes: Tensor  # (B, N, 4) in pixels
+    logits: Tensor  # (B, N, classes)
+    centres: Tensor  # (N, 2)
+    strides: Tensor  # (N, 1)
+    sides: Tensor  # (B, N, 4, bins): each side's raw distance or, with several bins, the logits of its distribution
 
 
 def _area(boxes: Tensor) -> Tensor:
@@ -31,25 +37,53 @@ def _shared(a: Tensor, b: Tensor) -> Tensor:
     return _area(torch.cat([torch.maximum(a[..., :2], b[..., :2]), torch.minimum(a[..., 2:], b[..., 2:])], -1))
 
 
+def _iou(a: Tensor, b: Tensor) -> Tensor:
+    shared = _shared(a, b)
+    return shared / (_area(a) + _area(b) - shared)
+
+
+def _hull(a: Tensor, b: Tensor) -> Tensor:
+    return torch.cat([torch.minimum(a[:, :2], b[:, :2]), torch.maximum(a[:, 2:], b[:, 2:])], -1)
+
+
 def giou_loss(guess: Tensor, truth: Tensor) -> Tensor:
     """One minus generalised IoU for paired boxes, (N, 4) -> (N,)."""
     shared = _shared(guess, truth)
     union = _area(guess) + _area(truth) - shared
-    hull = _area(torch.cat([torch.minimum(guess[:, :2], truth[:, :2]), torch.maximum(guess[:, 2:], truth[:, 2:])], -1))
+    hull = _area(_hull(guess, truth))
     return 1 - shared / union + (hull - union) / hull
 
 
+def wiou_loss(guess: Tensor, truth: Tensor) -> Tensor:
+    """Wise-IoU (YOLO-FFRD, equations 5 to 7), which spends least on the easiest boxes and on outliers.
+
+    A box's loss is compared with the batch's mean, in place of a running mean: a batch has hundreds of boxes.
+    """
+    plain = 1 - _iou(guess, truth)
+    hull = _hull(guess, truth).detach()
+    apart = (guess[:, :2] + guess[:, 2:] - truth[:, :2] - truth[:, 2:]) / 2
+    distance = apart.square().sum(1) / (hull[:, 2:] - hull[:, :2]).square().sum(1)
+    outlier = plain.detach() / (plain.detach().mean() + 1e-9)
+    return outlier / (WIOU_DELTA * WIOU_ALPHA ** (outlier - WIOU_DELTA)) * distance.exp() * plain
+
+
+def distribution_loss(sides: Tensor, wanted: Tensor) -> Tensor:
+    """DFL (YOLO-FFRD, equations 2 to 4): logits (N, 4, bins) against distances in bins (N, 4) -> (N,)."""
+    bins = torch.arange(sides.shape[-1], device=sides.device)
+    shares = (1 - (wanted.clamp(0, len(bins) - 1)[..., None] - bins).abs()).clamp(min=0)
+    return -(shares * sides.log_softmax(-1)).sum(-1).mean(-1)
+
+
 @torch.no_grad()
-def assign(boxes: Tensor, logits: Tensor, centres: Tensor, targets: Targets) -> tuple[Tensor, Tensor, Tensor]:
+def assign(cells: Cells, targets: Targets) -> tuple[Tensor, Tensor, Tensor]:
     """Give each labelled box the cells inside it that best agree in score and overlap (TOOD).
 
     Returns, for each chosen cell: the index of its target, its index in the image, and the score to learn.
     """
+    boxes, logits, centres = cells.boxes, cells.logits, cells.centres
     real = (targets.classes >= 0).nonzero()[:, 0]
     image, truth = targets.image[real], targets.boxes[real, None]
-    guesses = boxes[image]
-    shared = _shared(guesses, truth)
-    overlap = shared / (_area(guesses) + _area(truth) - shared)
+    overlap = _iou(boxes[image], truth)
     reach = ((truth[..., 2:] - truth[..., :2]) / 2).clamp(min=SMALLEST_REACH_PX)
     inside = ((centres - (truth[..., :2] + truth[..., 2:]) / 2).abs() <= reach).all(-1)
     alignment = (logits[image, :, targets.classes[real]].sigmoid().sqrt() * overlap**6 + 1e-20) * inside
@@ -65,11 +99,10 @@ def assign(boxes: Tensor, logits: Tensor, centres: Tensor, targets: Targets) -> 
     return real[:, None].expand_as(cell)[chosen], cell[chosen], quality[chosen]
 
 
-def detection_loss(
-    boxes: Tensor, logits: Tensor, centres: Tensor, targets: Targets, box_loss: BoxLoss
-) -> tuple[Tensor, Tensor]:
-    """The score loss and the box loss of a batch, from what `decode` returns."""
-    target, cell, quality = assign(boxes, logits, centres, targets)
+def detection_losses(cells: Cells, targets: Targets, box_loss: BoxLoss) -> dict[str, Tensor]:
+    """The score loss and the box loss of a batch. Where sides are distributions, the box loss includes DFL."""
+    boxes, logits = cells.boxes, cells.logits
+    target, cell, quality = assign(cells, targets)
     image = targets.image[target]
     wanted = torch.zeros_like(logits)
     wanted[image, cell, targets.classes[target]] = quality
@@ -83,5 +116,9 @@ def detection_loss(
 
     total = quality.sum().clamp(min=len(boxes))
     scores = F.binary_cross_entropy_with_logits(logits, wanted, weight=counted[..., None].float(), reduction="sum")
-    places = (box_loss(boxes[image, cell], targets.boxes[target]) * quality).sum()
-    return scores / total, BOX_WEIGHT * places / total
+    truth = targets.boxes[target]
+    places = box_loss(boxes[image, cell], truth)
+    if cells.sides.shape[-1] > 1:
+        reach = torch.cat([cells.centres[cell] - truth[:, :2], truth[:, 2:] - cells.centres[cell]], 1)
+        places = places.lerp(distribution_loss(cells.sides[image, cell], reach / cells.strides[cell] + 0.5), DFL_SHARE)
+    return {"score": scores / total, "box": BOX_WEIGHT * (places * quality).sum() / total}

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from sideline.training.detector.layers import Residual, conv
+from sideline.training.layers import MixedLocalChannelAttention, Residual, conv
 
 
 class _Gate(nn.Module):
@@ -44,3 +44,57 @@ class GatedBiFpn(nn.Module):
         d4 = self.down4(torch.cat([u4, F.max_pool2d(u3, 2)], 1))
         d5 = self.down5(torch.cat([p5, F.max_pool2d(d4, 2)], 1))
         return [u3, self.gate4(d4, u4), self.gate5(d5, p5)]
+
+
+class _C2f(nn.Module):
+    """YOLOv8's split-and-join block, with MLCA in its bottleneck."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        half = width // 2
+        self.split, self.join = conv(inputs, width), conv(3 * half, width)
+        self.bottleneck = Residual(conv(half, half, 3), conv(half, half, 3), MixedLocalChannelAttention(half))
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.split(x)
+        return self.join(torch.cat([x, self.bottleneck(x.chunk(2, 1)[1])], 1))
+
+
+class _ADown(nn.Module):
+    """YOLOv9's downsampling: smooth, then a strided convolution on half the channels and a max pool on the rest."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.strided, self.pooled = conv(inputs // 2, outputs // 2, 3, 2), conv(inputs // 2, outputs // 2)
+
+    def forward(self, x: Tensor) -> Tensor:
+        first, second = F.avg_pool2d(x, 2, 1).chunk(2, 1)
+        return torch.cat([self.strided(first), self.pooled(F.max_pool2d(second, 3, 2, 1))], 1)
+
+
+class _FuseAndDiffuse(nn.Module):
+    """Gathers three levels at the middle stride, looks at them through four kernel sizes, and hands them back."""
+
+    def __init__(self, channels: Sequence[int], width: int) -> None:
+        super().__init__()
+        fine, middle, coarse = channels
+        half, fused = width // 2, 3 * (width // 2)
+        self.gather = nn.ModuleList([_ADown(fine, half), conv(middle, half), conv(coarse, half)])
+        self.kernels = nn.ModuleList(nn.Conv2d(fused, fused, k, padding=k // 2, groups=fused) for k in (5, 7, 9, 11))
+        self.mix, self.down = conv(fused, fused), conv(fused, half, 3, 2)
+        self.levels = nn.ModuleList(_C2f(inputs, width) for inputs in (fine + fused, fused, coarse + half))
+
+    def forward(self, maps: Sequence[Tensor]) -> list[Tensor]:
+        fine, middle, coarse = (gather(x) for gather, x in zip(self.gather, maps, strict=True))
+        x = torch.cat([fine, middle, F.interpolate(coarse, scale_factor=2.0).to(fine.dtype)], 1)
+        x = x + self.mix(sum((kernel(x) for kernel in self.kernels), x))
+        up = F.interpolate(x, scale_factor=2.0).to(x.dtype)
+        spread = [torch.cat([maps[0], up], 1), x, torch.cat([maps[2], self.down(x)], 1)]
+        return [level(part) for level, part in zip(self.levels, spread, strict=True)]
+
+
+class Rediffusion(nn.Sequential):
+    """Feature fusion and diffusion, twice over (YOLO-FFRD, section 3.1)."""
+
+    def __init__(self, channels: Sequence[int], width: int) -> None:
+        super().__init__(_FuseAndDiffuse(channels, width), _FuseAndDiffuse([width] * 3, width))

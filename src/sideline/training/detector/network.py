@@ -8,33 +8,39 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from sideline.training.detector.backbones import CspMobileNet
-from sideline.training.detector.heads import SharedHead
-from sideline.training.detector.layers import SparseSpatialAttention
-from sideline.training.detector.losses import BoxLoss, giou_loss
-from sideline.training.detector.necks import GatedBiFpn
+from sideline.training.depthwise import freeze_slow_depthwise
+from sideline.training.detector.backbones import CspMobileNet, MlcaMobileNet
+from sideline.training.detector.heads import DecoupledHead, SharedHead
+from sideline.training.layers import SparseSpatialAttention
+from sideline.training.detector.losses import BoxLoss, Cells, detection_losses, giou_loss, wiou_loss
+from sideline.training.detector.necks import GatedBiFpn, Rediffusion
+from sideline.training.loop import Targets, Trainable
 
 STRIDES = (8, 16, 32)
 
 
 @dataclass(frozen=True)
 class Preset:
-    """The parts of a detector. A backbone has a `stem`, which training freezes, and lists its `channels`."""
+    """The parts of a detector.
+
+    A backbone has a `stem`, which training freezes, and lists its `channels`. A head gives its number of `bins`.
+    """
 
     backbone: Callable[[bool], Any] = CspMobileNet
     keep_percent: tuple[int, int, int] = (30, 30, 30)  # sparse attention at each stride; 100 turns it off
     neck: Callable[[Sequence[int], int], nn.Module] = GatedBiFpn
-    head: Callable[[int, int], nn.Module] = SharedHead
+    head: Callable[[int, int], Any] = SharedHead
     box_loss: BoxLoss = giou_loss
     width: int = 64
 
 
 YOLC = Preset()
-# The shipped preset masks only the finest map: a large person's plain torso has little texture.
-YOLC_PEOPLE = replace(YOLC, keep_percent=(50, 100, 100))
+FFRD = Preset(MlcaMobileNet, (100, 100, 100), Rediffusion, DecoupledHead, wiou_loss)
+# The default takes FFRD's loss, and masks only the finest map: a large person's plain torso has little texture.
+YOLC_PEOPLE = replace(YOLC, keep_percent=(50, 100, 100), box_loss=wiou_loss)
 
 
-class DetectorNetwork(nn.Module):
+class DetectorNetwork(Trainable):
     """RGB in 0..1, with sides that are multiples of 32, to one raw map for each stride."""
 
     def __init__(self, preset: Preset, classes: Sequence[str] = ("person",), *, pretrained: bool = False) -> None:
@@ -51,19 +57,29 @@ class DetectorNetwork(nn.Module):
         maps = [attend(x) for attend, x in zip(self.attention, self.backbone(images), strict=True)]
         return self.head(self.neck(maps))
 
+    def decode(self, maps: Sequence[Tensor]) -> Cells:
+        """A distance may be down to minus half a cell, so that a cell can claim a box too small to hold its centre."""
+        places, steps = [], []
+        for raw, stride in zip(maps, STRIDES, strict=True):
+            rows, columns = (torch.arange(side, device=raw.device) for side in raw.shape[2:])
+            centre = (torch.stack(torch.meshgrid(columns, rows, indexing="xy"), -1).flatten(0, 1) + 0.5) * stride
+            places.append(centre)
+            steps.append(torch.full_like(centre[:, :1], stride))
+        centres, strides, bins = torch.cat(places), torch.cat(steps), self.head.bins
+        flat = torch.cat([raw.flatten(2) for raw in maps], 2).transpose(1, 2).float()
+        sides = flat[..., : 4 * bins].reshape(flat.shape[0], -1, 4, bins)
+        if bins == 1:
+            distances = 2 * F.softplus(flat[..., :4])
+        else:
+            distances = (sides.softmax(-1) * torch.arange(bins, device=sides.device)).sum(-1)
+        reach = (distances - 0.5) * strides
+        boxes = torch.cat([centres - reach[..., :2], centres + reach[..., 2:]], -1)
+        return Cells(boxes, flat[..., 4 * bins :], centres, strides, sides)
 
-def decode(maps: Sequence[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-    """Raw maps to boxes (B, N, 4) in pixels, logits (B, N, classes) and the cells' centres (N, 2).
+    def losses(self, output: Sequence[Tensor], targets: Targets) -> dict[str, Tensor]:
+        return detection_losses(self.decode(output), targets, self.preset.box_loss)
 
-    A distance may be down to minus half a cell, so that a cell can claim a box too small to hold its centre.
-    """
-    cells, strides = [], []
-    for raw, stride in zip(maps, STRIDES, strict=True):
-        rows, columns = (torch.arange(side, device=raw.device) for side in raw.shape[2:])
-        centre = (torch.stack(torch.meshgrid(columns, rows, indexing="xy"), -1).flatten(0, 1) + 0.5) * stride
-        cells.append(centre)
-        strides.append(torch.full_like(centre[:, :1], stride))
-    centres = torch.cat(cells)
-    flat = torch.cat([raw.flatten(2) for raw in maps], 2).transpose(1, 2).float()
-    reach = (2 * F.softplus(flat[..., :4]) - 0.5) * torch.cat(strides)
-    return torch.cat([centres - reach[..., :2], centres + reach[..., 2:]], -1), flat[..., 4:], centres
+    def freeze(self, device: torch.device) -> None:
+        self.backbone.stem.eval().requires_grad_(False)
+        if device.type == "cpu":
+            freeze_slow_depthwise(self.backbone)

@@ -13,7 +13,7 @@ from sideline.core.pixels import resize
 from sideline.training import degrade
 from sideline.training.pool import Pool
 
-SMALLEST_PX = 13  # of the long side of the person a crop is made for
+SMALLEST_PX = 11  # of the long side of the person a crop is made for
 LEAST_VISIBLE = 0.25
 MOST_ZOOM = 1.6
 PADDING = 114
@@ -41,7 +41,7 @@ class Sampler:
             other, more = self._crop(self.width, self.height, rng)
             share = rng.beta(32, 32)
             rgb, labels = cv2.addWeighted(rgb, share, other, 1 - share, 0), np.vstack([labels, more])
-        for chance, spoil in ((self.motion_blur, degrade.motion_blur), (0.15, degrade.compress)):
+        for chance, spoil in ((self.motion_blur, degrade.motion_blur), (0.2, degrade.compress)):
             if rng.random() < chance:
                 rgb = spoil(rgb, rng)
         return rgb, labels
@@ -61,7 +61,7 @@ class Sampler:
     def _crop(self, width: int, height: int, rng: Generator) -> tuple[Array, Array]:
         pool = self.pools[rng.choice(len(self.pools), p=np.divide(self.weights, sum(self.weights)))]
         source, labels = pool[int(rng.integers(len(pool)))]
-        if rng.random() < 0.02:  # on its side, as divers and keepers are
+        if rng.random() < 0.04:  # on its side, as divers and keepers are
             rgb, labels = _window(source, labels, height, width, rng)
             rgb, labels = cv2.transpose(rgb), labels[:, [1, 0, 3, 2, 4]]
         else:

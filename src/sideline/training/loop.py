@@ -2,20 +2,23 @@
 
 import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 import torch.distributed as dist
+from numpy.random import Generator
 from safetensors.torch import save_file
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
 
-from sideline.training.depthwise import freeze_slow_depthwise
-from sideline.training.detector.losses import Targets, detection_loss
-from sideline.training.detector.network import DetectorNetwork, decode
-from sideline.training.detector.samples import Sampler
+from sideline.core.boxes import Array
 from sideline.training.optimiser import Optimiser
+
+Draw = Callable[[Generator], tuple[Array, Array]]  # one picture, and its labels as `pool.pack` takes them
 
 
 @dataclass(frozen=True)
@@ -33,18 +36,42 @@ class Schedule:
     save_every: int = 100
     seed: int = 0
     compile: bool = True
+    workers: int = 0  # processes that draw samples, which only a GPU needs
 
     def share_of_peak(self, step: int) -> float:
         return min((step + 1) / self.warm_up, 1.0, 0.01 + (self.steps - step) / (self.steps - self.decay_from))
 
 
-def _batch(sampler: Sampler, size: int, seed: list[int], device: torch.device) -> tuple[Tensor, Targets]:
-    rng = np.random.default_rng(seed)
-    pictures, labels = zip(*(sampler(rng) for _ in range(size)), strict=True)
-    rows = torch.from_numpy(np.vstack(labels)).float().to(device)
-    image = torch.from_numpy(np.repeat(np.arange(size), [len(own) for own in labels])).to(device)
-    images = torch.from_numpy(np.stack(pictures)).to(device).permute(0, 3, 1, 2) / 255
-    return images, Targets(image, rows[:, 4].long(), rows[:, :4])
+@dataclass
+class Targets:
+    """All boxes of a batch. Class -1 marks a region where predictions are neither rewarded nor punished."""
+
+    image: Tensor  # (G,) index in the batch
+    classes: Tensor  # (G,)
+    boxes: Tensor  # (G, 4)
+
+
+class Trainable(nn.Module):
+    """A network of pictures in 0..1. Parameters under `backbone` are pretrained, and learn more slowly."""
+
+    def losses(self, output: Any, targets: Targets) -> dict[str, Tensor]:
+        raise NotImplementedError
+
+    def freeze(self, device: torch.device) -> None:
+        """Fix the parts that training leaves alone."""
+
+
+@dataclass
+class _Batches(Dataset):
+    draw: Draw
+    schedule: Schedule
+    rank: int
+
+    def __getitem__(self, step: int) -> tuple[Array, Array, Array]:
+        rng = np.random.default_rng([self.schedule.seed, step, self.rank])
+        pictures, labels = zip(*(self.draw(rng) for _ in range(self.schedule.batch)), strict=True)
+        image = np.repeat(np.arange(len(labels)), [len(own) for own in labels])
+        return np.stack(pictures), image, np.vstack(labels).astype(np.float32)
 
 
 def _average_gradients(parameters: list[nn.Parameter]) -> None:
@@ -55,7 +82,7 @@ def _average_gradients(parameters: list[nn.Parameter]) -> None:
         gradient.copy_(part.view(gradient.shape))
 
 
-def train(model: DetectorNetwork, sampler: Sampler, schedule: Schedule, folder: Path) -> None:
+def train(model: Trainable, draw: Draw, schedule: Schedule, folder: Path) -> None:
     """Train up to `schedule.steps`, going on from `folder/state.pt` if it is there.
 
     The averaged weights are kept in `folder/weights.safetensors`. Samples depend only on the seed,
@@ -63,13 +90,13 @@ def train(model: DetectorNetwork, sampler: Sampler, schedule: Schedule, folder: 
     """
     rank, together = int(os.environ.get("RANK", 0)), "RANK" in os.environ
     device = torch.device("cuda", rank) if torch.cuda.is_available() else torch.device("cpu")
+    on_gpu = torch.backends.cudnn.benchmark = device.type == "cuda"
     if together:
-        dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
-    model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    model.backbone.stem.eval().requires_grad_(False)
-    freeze_slow_depthwise(model)
-    backbone = [p for p in model.backbone.parameters() if p.requires_grad]
-    added = [p for name, p in model.named_parameters() if not name.startswith("backbone.")]
+        dist.init_process_group("nccl" if on_gpu else "gloo")
+    model.to(device, memory_format=torch.channels_last).train().freeze(device)  # type: ignore[call-overload]
+    learning = {name: p for name, p in model.named_parameters() if p.requires_grad}
+    backbone = [p for name, p in learning.items() if name.startswith("backbone.")]
+    added = [p for name, p in learning.items() if not name.startswith("backbone.")]
     optimiser = Optimiser([(backbone, schedule.backbone_rate), (added, schedule.rate)], schedule.weight_decay)
     live = model.state_dict()
     average, start = {name: value.clone() for name, value in live.items()}, 0
@@ -86,23 +113,26 @@ def train(model: DetectorNetwork, sampler: Sampler, schedule: Schedule, folder: 
             dist.broadcast(shared, 0)
             value.copy_(shared)
 
+    steps = range(start, schedule.steps)
+    batches = DataLoader(_Batches(draw, schedule, rank), None, sampler=steps, num_workers=schedule.workers, pin_memory=on_gpu)
     forward = torch.compile(model) if schedule.compile else model
+    averaged = [name for name, value in live.items() if value.is_floating_point()]
     history, since = [], time.monotonic()
-    for step in range(start, schedule.steps):
-        images, targets = _batch(sampler, schedule.batch, [schedule.seed, step, rank], device)
+    for step, batch in zip(steps, batches, strict=True):
+        pictures, image, rows = (part.to(device, non_blocking=True) for part in batch)
         with torch.autocast(device.type, torch.bfloat16):
-            maps = forward(images)
-        score_loss, box_loss = detection_loss(*decode(maps), targets, model.preset.box_loss)
+            output = forward(pictures.permute(0, 3, 1, 2) / 255)
+        losses = model.losses(output, Targets(image, rows[:, 4].long(), rows[:, :4]))
         model.zero_grad()
-        (score_loss + box_loss).backward()
+        parts = torch.stack(list(losses.values()))
+        parts.sum().backward()
         if together:
             _average_gradients(backbone + added)
         nn.utils.clip_grad_norm_(backbone + added, 10.0, error_if_nonfinite=True)
         optimiser.step(schedule.share_of_peak(step))
-        for name, value in live.items():
-            if value.is_floating_point():
-                average[name].lerp_(value, 1 / min(1 + step / 10, schedule.average_steps))
-        history.append((score_loss.item(), box_loss.item()))
+        share = 1 / min(1 + step / 10, schedule.average_steps)
+        torch._foreach_lerp_([average[name] for name in averaged], [live[name] for name in averaged], share)
+        history.append(parts.detach())
 
         done = step + 1
         if rank == 0 and (done % schedule.save_every == 0 or done == schedule.steps):
@@ -111,8 +141,9 @@ def train(model: DetectorNetwork, sampler: Sampler, schedule: Schedule, folder: 
             (folder / "saving").replace(folder / "state.pt")
             save_file({name: value.contiguous() for name, value in average.items()}, folder / "saving")
             (folder / "saving").replace(folder / "weights.safetensors")
-            (score, box), pace = np.mean(history, 0), (time.monotonic() - since) / len(history)
-            print(f"step {done}/{schedule.steps}  score {score:.3f}  box {box:.3f}  {pace:.3f} s a step", flush=True)
+            means = "  ".join(f"{name} {mean:.3f}" for name, mean in zip(losses, torch.stack(history).mean(0), strict=True))
+            pace = (time.monotonic() - since) / len(history)
+            print(f"step {done}/{schedule.steps}  {means}  {pace:.3f} s a step", flush=True)
             history, since = [], time.monotonic()
     if together:
         dist.destroy_process_group()

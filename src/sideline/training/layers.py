@@ -1,14 +1,16 @@
-"""Small blocks that the detector's parts share."""
+"""Small blocks that the networks share."""
+
+import math
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 
-def conv(inputs: int, outputs: int, kernel: int = 1) -> nn.Sequential:
-    """Convolution, batch norm and ReLU, keeping the map's size."""
+def conv(inputs: int, outputs: int, kernel: int = 1, stride: int = 1) -> nn.Sequential:
+    """Convolution, batch norm and ReLU, dividing the map's size by `stride`."""
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False), nn.BatchNorm2d(outputs), nn.ReLU()
+        nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False), nn.BatchNorm2d(outputs), nn.ReLU()
     )
 
 
@@ -62,3 +64,35 @@ class CoordinateAttention(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return x * self.weigh(x.mean(3, keepdim=True)) * self.weigh(x.mean(2, keepdim=True))
+
+
+class MixedLocalChannelAttention(nn.Module):
+    """MLCA (YOLO-FFRD, section 3.2): channel weights from a 5x5 grid of patches, mixed with the whole map's.
+
+    Pooling and unpooling are matrix products, which, unlike adaptive pooling, convert to ONNX at any size.
+    """
+
+    PATCHES = 5
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        kernel = int((math.log2(channels) + 2) / 2) | 1  # equation 1
+        self.local, self.whole = (nn.Conv1d(1, 1, kernel, padding=kernel // 2, bias=False) for _ in range(2))
+        for layer in (self.local, self.whole):
+            nn.init.normal_(layer.weight, std=0.01)
+
+    def _members(self, side: int, like: Tensor) -> Tensor:
+        """(patches, side): which patch each row or column is in."""
+        patch = torch.arange(side, device=like.device) * self.PATCHES // side
+        return (patch == torch.arange(self.PATCHES, device=like.device)[:, None]).to(like.dtype)
+
+    def forward(self, x: Tensor) -> Tensor:
+        batch, channels, height, width = x.shape
+        rows, columns = self._members(height, x), self._members(width, x)
+        means = [members / members.sum(1, keepdim=True).clamp(min=1) for members in (rows, columns)]
+        patches = means[1] @ (means[0] @ x.permute(0, 2, 3, 1).flatten(2)).reshape(batch, self.PATCHES, width, channels)
+        local = self.local(patches.reshape(-1, 1, channels)).reshape(patches.shape).sigmoid()
+        whole = self.whole(x.mean((2, 3))[:, None]).sigmoid()
+        # The paper's mean of the two, doubled, so that a new block passes pretrained features unchanged.
+        weights = rows.T @ (columns.T @ (local + whole[:, None])).flatten(2)
+        return x * weights.reshape(batch, height, width, channels).permute(0, 3, 1, 2)

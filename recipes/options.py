@@ -1,0 +1,22 @@
+"""The options that every recipe's training takes."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from sideline.training.loop import Schedule
+
+
+def parser(description: str | None, steps: int, batch: int) -> ArgumentParser:
+    options = ArgumentParser(description=description)
+    options.add_argument("work", type=Path, help="the folder of packed data, which also gets the weights")
+    options.add_argument("--start", type=Path, help="weights to start from")
+    options.add_argument("--steps", type=int, default=steps)
+    options.add_argument("--batch", type=int, default=batch, help="samples a step, for each process")
+    options.add_argument("--workers", type=int, default=0, help="processes that draw samples, for a GPU")
+    options.add_argument("--eager", action="store_true", help="skip torch.compile, which takes minutes to start")
+    return options
+
+
+def schedule(chosen: Namespace) -> Schedule:
+    steps, batch, workers = chosen.steps, chosen.batch, chosen.workers
+    return Schedule(steps, steps // 3, batch=batch, workers=workers, compile=not chosen.eager, save_every=200)

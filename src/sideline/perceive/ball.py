@@ -1,0 +1,76 @@
+"""Finds what may be a ball, in a whole frame or in a window of it."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from sideline.core import boxes as geometry
+from sideline.core.boxes import Array
+from sideline.core.records import Detections
+from sideline.perceive.moments import CHANNELS, UNCHANGED, Moment
+from sideline.runtime.engine import WEIGHTS, Engine
+
+STRIDE = 8
+FLOOR = 0.03
+MOST_CANDIDATES = 6  # in one look
+WINDOW_PX = 256
+ROOMY_PX = 28  # a window is widened, and scaled down, so that the ball is no larger in it than this
+LARGE_PX = 44  # a ball over this size is left to a window that takes in the whole frame
+Window = tuple[int, int, int, int]
+
+
+def _padded(size: tuple[int, int]) -> tuple[int, int]:
+    return -(-size[0] // 32) * 32, -(-size[1] // 32) * 32
+
+
+class BallFinder:
+    """Gives candidates, best first, in the pixels of a moment's views. One finder serves one thread at a time."""
+
+    def __init__(self, path: Path = WEIGHTS / "ball.onnx", *, threads: int = 0) -> None:
+        self._engine = Engine(path, channels=CHANNELS, threads=threads)
+
+    def prepare(self, size: tuple[int, int]) -> None:
+        """Make views of `size` quick to look at."""
+        self._engine.prepare([_padded(size)[::-1], (WINDOW_PX, WINDOW_PX)])
+
+    def search(self, moment: Moment) -> Detections:
+        """Look at all of the frame, closely and from afar."""
+        size = moment.now.size
+        close, far = self._look(moment, (0, 0, *size), 1, _padded(size)), self._glance(moment, (0, 0, *size))
+        return distinct(Detections.join([close, far[geometry.sizes(far.boxes).min(1) > LARGE_PX]]))
+
+    def near(self, moment: Moment, centre: Array, diameter: float) -> Detections:
+        """Look only around a place where a ball of about this size is expected."""
+        span = np.minimum(round(WINDOW_PX * max(diameter / ROOMY_PX, 1)), moment.now.size)
+        corner = (centre - span / 2).clip(0, moment.now.size - span).astype(int)
+        return self._glance(moment, (*corner.tolist(), *(corner + span).tolist()))
+
+    def _glance(self, moment: Moment, window: Window) -> Detections:
+        scale = min(WINDOW_PX / max(window[2] - window[0], window[3] - window[1]), 1)
+        return self._look(moment, window, scale, (WINDOW_PX, WINDOW_PX))
+
+    def _look(self, moment: Moment, window: Window, scale: float, canvas: tuple[int, int]) -> Detections:
+        span = np.subtract(window[2:], window[:2])
+        width, height = shown = np.round(span * scale).clip(min=1).astype(int)
+        stacked = moment.stacked(window, (width, height))
+        if (width, height) != canvas:
+            stacked, part = np.full((canvas[1], canvas[0], CHANNELS), UNCHANGED, np.uint8), stacked
+            stacked[:height, :width] = part
+        found = read(self._engine(stacked))
+        found = found[(geometry.centres(found.boxes) < shown).all(1)]
+        return Detections(found.boxes * np.tile(span / shown, 2) + np.tile(window[:2], 2), found.scores)
+
+
+def read(output: Array) -> Detections:
+    """The peaks of the network's output (5, rows, columns)."""
+    logits = output[0]
+    rows, columns = np.nonzero((logits > np.log(FLOOR)) & (logits == cv2.dilate(logits, None)))  # type: ignore[call-overload]
+    best = np.argsort(-logits[rows, columns], kind="stable")[:MOST_CANDIDATES]
+    cells = output[:, rows[best], columns[best]].T.astype(float)
+    centres = np.column_stack([columns[best], rows[best]]) + 0.5 + cells[:, 1:3]
+    return distinct(Detections(geometry.from_centres(centres, np.exp(cells[:, 3:])) * STRIDE, 1 / (1 + np.exp(-cells[:, 0]))))
+
+
+def distinct(found: Detections) -> Detections:
+    return found if len(found) < 2 else found[geometry.suppress(found.boxes, found.scores, 0.15)]

@@ -1,0 +1,67 @@
+"""A frame with its neighbours in time, as the ball network sees it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from sideline.core.boxes import Array
+from sideline.core.pixels import resize
+from sideline.media.source import Frame
+
+CHANNELS = 5
+UNCHANGED = 128
+VIDEO_PIXELS = 1280 * 720  # larger video is scaled down to this for the ball
+
+
+def working_size(size: tuple[int, int], pixels: int = VIDEO_PIXELS) -> tuple[int, int]:
+    scale = min((pixels / size[0] / size[1]) ** 0.5, 1)
+    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
+
+
+def stack(rgb: Array, grey: Array, before: Array, after: Array) -> Array:
+    """The network's input: RGB, then how much brighter each pixel is than in two aligned grey frames."""
+    return cv2.merge([rgb, *(cv2.addWeighted(grey, 1, other, -1, UNCHANGED) for other in (before, after))])
+
+
+@dataclass(eq=False)
+class View:
+    """A frame at the working `size`. `pose` (3, 3) maps points of the shot's background to its pixels."""
+
+    frame: Frame
+    size: tuple[int, int]
+    pose: Array = field(default_factory=lambda: np.eye(3))
+
+    @cached_property
+    def rgb(self) -> Array:
+        return self.frame.rgb(self.size)
+
+    @cached_property
+    def grey(self) -> Array:
+        return self.frame.grey(self.size)
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """At the end of a shot, and in a single image, a neighbour is the frame itself."""
+
+    before: View
+    now: View
+    after: View
+
+    def stacked(self, window: tuple[int, int, int, int], size: tuple[int, int]) -> Array:
+        """The part x1 y1 x2 y2 of the view, scaled to `size`, with the camera's motion taken out of the changes."""
+        x1, y1, x2, y2 = window
+        grey = self.now.grey[y1:y2, x1:x2]
+
+        def aligned(other: View) -> Array:
+            if other.pose is self.now.pose:
+                return other.grey[y1:y2, x1:x2]
+            move = other.pose @ np.linalg.inv(self.now.pose) @ [[1, 0, x1], [0, 1, y1], [0, 0, 1]]
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            # What the other frame does not show counts as unchanged.
+            return cv2.warpAffine(other.grey, move[:2], grey.shape[::-1], grey.copy(), flags, cv2.BORDER_TRANSPARENT)
+
+        parts = (self.now.rgb[y1:y2, x1:x2], grey, aligned(self.before), aligned(self.after))
+        return stack(*(resize(part, *size) for part in parts))

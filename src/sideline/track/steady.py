@@ -1,0 +1,40 @@
+"""Follows the camera through a shot, and gives each frame its neighbours."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from sideline.media.source import Frame
+from sideline.perceive.moments import Moment, View
+from sideline.track.flow import Flow
+
+APART_S = 1 / 45  # a neighbour is the nearest frame at least this far away, so that fast footage shows motion too
+MOST_APART = 8  # frames
+_NOBODY = np.empty((0, 4))
+
+
+class Steadier:
+    """Takes the frames of one shot in order, and gives each back as a `Moment` of views of `size`."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self._size, self._flow = size, Flow(size)
+        self._past: deque[View] = deque(maxlen=MOST_APART)
+        self._waiting: deque[View] = deque()
+        self._pose = np.eye(3)
+
+    def add(self, frame: Frame, *, last: bool) -> Iterator[Moment]:
+        camera = self._flow(frame.grey(self._flow.size), _NOBODY).camera
+        if camera is not None:
+            self._pose = np.vstack([camera, [0, 0, 1]]) @ self._pose
+        self._waiting.append(newest := View(frame, self._size, self._pose))
+        while self._waiting and (last or len(self._waiting) > MOST_APART or _apart(self._waiting[0], newest)):
+            now = self._waiting.popleft()
+            while len(self._past) > 1 and _apart(self._past[1], now):
+                self._past.popleft()
+            yield Moment(self._past[0] if self._past else now, now, newest)
+            self._past.append(now)
+
+
+def _apart(earlier: View, later: View) -> bool:
+    return later.frame.time_s - earlier.frame.time_s >= APART_S

@@ -1,0 +1,1 @@
+"""The ball network, and the real and drawn samples that it learns from."""
