@@ -111,3 +111,8 @@ def gyms(root: Path) -> Iterator[Picture]:
         ("Kailash-03/gym-equipment-classification-and-exercise-recommendation/Dataset/*/*.j*g", 1),
     ):
         yield from (shrunk(path) for path in sorted(root.glob(pattern))[::step] if cv2.haveImageReader(str(path)))
+
+
+def things(root: Path) -> Iterator[Picture]:
+    """A photo of each ImageNet class: animals, machines and furniture that are not people."""
+    return map(shrunk, sorted(root.glob("EliSchwartz/imagenet-sample-images/*.JPEG")))

@@ -9,7 +9,7 @@ from sideline.training.loop import Schedule
 def parser(description: str | None, steps: int, batch: int) -> ArgumentParser:
     options = ArgumentParser(description=description)
     options.add_argument("work", type=Path, help="the folder of packed data, which also gets the weights")
-    options.add_argument("--start", type=Path, help="weights to start from")
+    options.add_argument("--weights", type=Path, help="weights to start from")
     options.add_argument("--steps", type=int, default=steps)
     options.add_argument("--batch", type=int, default=batch, help="samples a step, for each process")
     options.add_argument("--workers", type=int, default=0, help="processes that draw samples, for a GPU")

@@ -6,7 +6,8 @@ import av
 import cv2
 import numpy as np
 
-from sideline.core.records import FrameResult, Tracks
+from sideline.core.records import Ball, FrameResult, Origin, Tracks
+from sideline.measure.play import find_play
 from sideline.store.run import Info, Run
 from sideline.store.tables import Tables
 
@@ -73,12 +74,16 @@ def texture(seed, width=320, height=180):
     return cv2.resize(noise, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
-def make_run(source, boxes, times, size=(320, 180), folder=None, start_s=0.0):
-    """A run in which track 1 has one of `boxes` in each frame."""
+def make_run(source, boxes, times, size=(320, 180), folder=None, start_s=0.0, balls=None):
+    """A run in which track 1 has one of `boxes` in each frame. `balls` maps frames to the ball's centre."""
     tables = Tables()
     for frame, (box, time_s) in enumerate(zip(boxes, times, strict=True)):
         found = Tracks(
             np.array([box], float), np.array([np.nan if frame % 2 else 0.9]), np.array([1]), np.array([frame % 2])
         )
-        tables.add(FrameResult(frame, time_s, 0, frame % 2 == 0, found))
-    return Run(*tables.finish(), Info(str(source), *size, start_s, "people", False, 0, None, 0), folder)
+        centre = (balls or {}).get(frame)
+        ball = None if centre is None else Ball(*centre, 8, 8, 0.9, Origin.DETECTED, *centre)
+        tables.add(FrameResult(frame, time_s, 0, frame % 2 == 0, found, ball))
+    frames, tracks, ball = tables.finish()
+    info = Info(str(source), *size, start_s, ["players", *["ball"] * (balls is not None)], "people", False, 0, None, 0)
+    return Run(frames, tracks, ball, *find_play(ball, frames, size), info, folder)

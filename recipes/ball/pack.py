@@ -13,9 +13,8 @@ from recipes.datasets import Picture
 from sideline.core import boxes as geometry
 from sideline.core.boxes import Array
 from sideline.media.footage import open_footage
-from sideline.perceive.moments import UNCHANGED, Moment, working_size
-from sideline.track.cuts import with_shot_ends
-from sideline.track.steady import Steadier
+from sideline.perceive.moments import UNCHANGED, Moment
+from sideline.track.steady import moments
 from sideline.training.ball.network import UNSIZED
 from sideline.training.pool import Pool, pack
 
@@ -45,15 +44,6 @@ def stills(pictures: Iterable[Picture], whole_share: float) -> Iterator[Sample]:
             yield crop(rgb, labels, geometry.centres(ball), max(352, int(4 * geometry.sizes(ball).max())))
 
 
-def moments(path: Path) -> Iterator[Moment]:
-    source = open_footage(path)
-    steadier = Steadier(size := working_size(source.size))
-    for frame, last in with_shot_ends(source):
-        yield from steadier.add(frame, last=last)
-        if last:
-            steadier = Steadier(size)
-
-
 def whole(moment: Moment) -> Array:
     return moment.stacked((0, 0, *moment.now.size), moment.now.size)
 
@@ -67,7 +57,7 @@ def busy_place(stacked: Array) -> Array:
 
 def badminton(data: Path) -> Iterator[Sample]:
     for path, places in sources.badminton(data):
-        for index, (moment, place) in enumerate(zip(moments(path), places, strict=False)):
+        for index, (moment, place) in enumerate(zip(moments(open_footage(path)), places, strict=False)):
             stacked, seen = whole(moment), not np.isnan(place).any()
             centre = place * moment.now.size
             labels = np.r_[centre - SHUTTLE_PX / 2, centre + SHUTTLE_PX / 2, UNSIZED][None] if seen else NOTHING
@@ -80,7 +70,7 @@ def badminton(data: Path) -> Iterator[Sample]:
 def no_ball_video(data: Path) -> Iterator[Sample]:
     for path in sorted(path for pattern in sources.NO_BALL_VIDEO for path in data.glob(pattern)):
         step = max((open_footage(path).expected_frames or 0) // 45, 3)
-        for moment in islice(moments(path), 0, 45 * step, step):
+        for moment in islice(moments(open_footage(path)), 0, 45 * step, step):
             stacked = whole(moment)
             yield crop(stacked, NOTHING, busy_place(stacked), 384)
 
@@ -98,7 +88,7 @@ def cut_outs(work: Path) -> Iterator[Sample]:
 
 def main(data: Path, work: Path) -> None:
     whole_shares = {"football": 1, "tennis": 1, "everyday": 1, "no-ball": 1}
-    pools = {name: stills(read(data), whole_shares.get(name, 0.15)) for name, read in sources.STILLS.items()}
+    pools = {name: stills(read(data), whole_shares.get(name, 0.3)) for name, read in sources.STILLS.items()}
     pools |= {"badminton": badminton(data), "no-ball-video": no_ball_video(data), "cut-outs": cut_outs(work)}
     for name, samples in pools.items():
         if not (work / f"{name}.npz").exists():

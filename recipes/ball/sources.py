@@ -1,5 +1,6 @@
 """The stills and the video that the ball network learns from."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -37,9 +38,10 @@ def cricket(root: Path) -> Iterator[Picture]:
 
 
 def no_ball(root: Path) -> Iterator[Picture]:
-    """People at everyday tasks, and gyms. Bubbles and frisbees are left out, as too like balls."""
+    """People at everyday tasks, gyms, and ImageNet's things, less those that are balls or too like them."""
     people = (p for p in datasets.stanford(root) if not p.name.startswith(("blowing_bubbles", "throwing_frisby")))
-    return chain(islice(people, 0, None, 8), datasets.gyms(root))
+    things = (p for p in datasets.things(root) if not re.search("ball|bubble|racket|puck|pool_table", p.name))
+    return chain(islice(people, 0, None, 3), datasets.gyms(root), things)
 
 
 STILLS: dict[str, Callable[[Path], Iterator[Picture]]] = {
@@ -50,7 +52,7 @@ STILLS: dict[str, Callable[[Path], Iterator[Picture]]] = {
     "tennis": tennis,
     "small-balls": small_balls,
     "cricket": cricket,
-    "everyday": lambda root: (p for n, p in enumerate(datasets.coco(root, (COCO_BALL,))) if len(p.boxes) or n % 2),
+    "everyday": lambda root: datasets.coco(root, (COCO_BALL,)),
     "no-ball": no_ball,
 }
 

@@ -13,7 +13,7 @@ from sideline.training.loop import train
 from sideline.training.pool import Pool
 
 SHARES = {  # of the training crops
-    "badminton": 0.27,
+    "badminton": 0.24,
     "no-ball-video": 0.2,
     "football": 0.1,
     "small-football": 0.06,
@@ -23,7 +23,7 @@ SHARES = {  # of the training crops
     "small-balls": 0.06,
     "cricket": 0.02,
     "everyday": 0.09,
-    "no-ball": 0.06,
+    "no-ball": 0.1,
 }
 
 
@@ -38,8 +38,8 @@ def main() -> None:
     chosen = parser.parse_args()
     cv2.setNumThreads(1)
     network = BallNetwork()
-    if chosen.start:
-        network.load_state_dict(load_file(chosen.start))
+    if chosen.weights:
+        network.load_state_dict(load_file(chosen.weights))
     folder = chosen.work / "-without-".join(["ball", *chosen.without])
     train(network, sampler(chosen.work, chosen.without), options.schedule(chosen), folder)
 

@@ -34,11 +34,6 @@ def rallies(root: Path) -> Iterator[Picture]:
                 yield Picture(f"{path.parent.name}/{path.stem}/{index}", rgb.copy)
 
 
-def things(root: Path) -> Iterator[Picture]:
-    """A photo of each ImageNet class: animals, machines and furniture that are not people."""
-    return map(datasets.shrunk, sorted(root.glob("EliSchwartz/imagenet-sample-images/*.JPEG")))
-
-
 @dataclass(frozen=True)
 class Source:
     pictures: Callable[[Path], Iterator[Picture]]
@@ -58,6 +53,6 @@ SOURCES = {
     "courts": Source(courts, 1184, 95, 80),
     "rallies": Source(rallies, 1184, 95, 80),
     "tennis": Source(lambda root: map(picture, distinct(root, datasets.TENNIS)), 1280, 95, 80),
-    "things": Source(things, 416, 97, 60, always_people=False),
+    "things": Source(datasets.things, 416, 97, 60, always_people=False),
     "gyms": Source(datasets.gyms, 416, 97, 60, always_people=False),
 }

@@ -36,10 +36,10 @@ def main() -> None:
     parser.add_argument("--preset", choices=PRESETS, default="people")
     chosen = parser.parse_args()
     cv2.setNumThreads(1)
-    network = DetectorNetwork(PRESETS[chosen.preset], pretrained=chosen.start is None)
-    if chosen.start:  # another preset's weights give this one its backbone
+    network = DetectorNetwork(PRESETS[chosen.preset], pretrained=chosen.weights is None)
+    if chosen.weights:  # another preset's weights give this one its backbone
         own = network.state_dict()
-        network.load_state_dict(own | {name: value for name, value in load_file(chosen.start).items() if name in own})
+        network.load_state_dict(own | {name: value for name, value in load_file(chosen.weights).items() if name in own})
     train(network, sampler(chosen.work), options.schedule(chosen), chosen.work / chosen.preset)
 
 

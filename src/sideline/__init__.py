@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sideline.core.errors import SidelineError
-    from sideline.core.records import Detections, FrameResult, Origin, Tracks
+    from sideline.core.records import Ball, Detections, FrameResult, Origin, Tracks
     from sideline.media.footage import open_footage
     from sideline.perceive.people import Detector
     from sideline.pipeline.analyze import analyze, stream
+    from sideline.pipeline.attention import attention
     from sideline.present.exports import export
     from sideline.store.folder import open_run as open
     from sideline.store.run import Run
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Ball",
     "Detections",
     "Detector",
     "FrameResult",
@@ -25,6 +27,7 @@ __all__ = [
     "Tracker",
     "Tracks",
     "analyze",
+    "attention",
     "export",
     "open",
     "open_footage",
@@ -34,10 +37,11 @@ __all__ = [
 # Each name loads its module on first use, so that a command pays only for the libraries it needs.
 _MODULES = {
     "core.errors": ("SidelineError",),
-    "core.records": ("Detections", "FrameResult", "Origin", "Tracks"),
+    "core.records": ("Ball", "Detections", "FrameResult", "Origin", "Tracks"),
     "media.footage": ("open_footage",),
     "perceive.people": ("Detector",),
     "pipeline.analyze": ("analyze", "stream"),
+    "pipeline.attention": ("attention",),
     "present.exports": ("export",),
     "store.folder": ("open",),
     "store.run": ("Run",),

@@ -30,7 +30,7 @@ def shipped(name):
 
 def in_torch(network, rgb):
     with torch.no_grad():
-        return Deployed(network)(torch.from_numpy(rgb.copy()).permute(2, 0, 1)[None] / 255)[0].numpy()
+        return Deployed(network)(torch.from_numpy(rgb.copy()).permute(2, 0, 1)[None] / 255)[0][0].numpy()
 
 
 def test_the_shipped_network_is_within_the_papers_size(shipped):

@@ -8,17 +8,17 @@ from typing import Annotated
 import typer
 
 import sideline
-from sideline.cli.options import DetectorOption, Overwrite
+from sideline.cli.options import DetectorOption, Footage, Overwrite
 from sideline.cli.progress import show_progress
 from sideline.store.folder import REPORT
 
 
 def analyze(
-    video: Annotated[Path, typer.Argument(help="A video, an image, or a folder of frames.")],
+    video: Footage,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The run folder.", show_default="NAME-run")
     ] = None,
-    only: Annotated[str | None, typer.Option(help="What to look for: players.", show_default="everything")] = None,
+    only: Annotated[str | None, typer.Option(help="What to look for: players, ball.", show_default="everything")] = None,
     detector: DetectorOption = None,
     fps: Annotated[float | None, typer.Option(help="The frame rate of a folder of frames.")] = None,
     every_frame: Annotated[
@@ -26,7 +26,7 @@ def analyze(
     ] = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Find and track the people in a clip, and write a run folder with a report."""
+    """Find and track the people and the ball in a clip, and write a run folder with a report."""
     started, output = time.monotonic(), output or Path(f"{video.absolute().stem}-run")
     with show_progress() as progress:
         run = sideline.analyze(
@@ -41,6 +41,7 @@ def analyze(
         )
     for note in run.notes:
         print(note, file=sys.stderr)
-    tracks, frames, seconds = run.tracks["track_id"].n_unique(), len(run.frames), time.monotonic() - started
-    print(f"Tracks: {tracks}. Frames: {frames} in {seconds:.1f} s, {frames / seconds:.0f} a second.")
+    frames, seconds = len(run.frames), time.monotonic() - started
+    found = {"players": f"Tracks: {run.tracks['track_id'].n_unique()}.", "ball": f"Ball: in {len(run.ball)} frames."}
+    print(*(found[part] for part in run.info.parts), f"Frames: {frames} in {seconds:.1f} s, {frames / seconds:.0f} a second.")
     typer.echo(f"Report: {typer.format_filename(output / REPORT)}")

@@ -11,10 +11,10 @@ from sideline.cli.progress import show_progress
 
 
 def evaluate(
-    task: Annotated[str, typer.Argument(help="people or tracks.")],
+    task: Annotated[str, typer.Argument(help="people, tracks or ball.")],
     labelled: Annotated[Path, typer.Argument(metavar="SET", help="The folder of a labelled set.")],
     save: Annotated[
-        Path | None, typer.Option(help="Keep the predictions: a JSON file for people, a folder for tracks.")
+        Path | None, typer.Option(help="Keep the predictions: a JSON file for people, a folder for the others.")
     ] = None,
     detector: DetectorOption = None,
 ) -> None:

@@ -1,11 +1,13 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+Footage = Annotated[Path, typer.Argument(help="A video, an image, or a folder of frames.")]
 DetectorOption = Annotated[
     str | None,
-    typer.Option(help="Another detector: an Ultralytics ONNX file, or a Transformers checkpoint's hub name or folder."),
+    typer.Option(help="People detector: ffrd, an Ultralytics ONNX file, or a Transformers hub name or folder."),
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is already at the output.")]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from enum import IntEnum
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -10,11 +10,11 @@ from sideline.core.boxes import Array
 
 
 class Origin(IntEnum):
-    """Where a track's box came from."""
+    """Where a person's box or the ball's place came from."""
 
     DETECTED = 0  # the detector found it in this frame
     CARRIED = 1  # moved from the key frames next to it
-    FILLED = 2  # bridges key frames in which the detector missed the person
+    FILLED = 2  # bridges key frames in which the detector missed it
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +44,26 @@ class Tracks(Detections):
     origins: Array
 
 
+class Ball(NamedTuple):
+    """The ball in play in one frame: its centre and size in pixels. The score is NaN unless it was detected."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    score: float
+    origin: Origin
+    steady_x: float  # the centre with the camera's motion taken out, which is comparable within a shot
+    steady_y: float
+
+
 @dataclass(frozen=True, eq=False)
 class FrameResult:
-    """The people in one frame of a clip."""
+    """The people and the ball in one frame of a clip."""
 
     frame: int
     time_s: float | None  # None for a folder of frames with no rate given
     shot: int  # counts the cuts so far
-    key: bool  # whether the detector ran
+    key: bool  # whether the people detector ran
     tracks: Tracks
+    ball: Ball | None = None

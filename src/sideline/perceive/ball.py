@@ -46,6 +46,17 @@ class BallFinder:
         corner = (centre - span / 2).clip(0, moment.now.size - span).astype(int)
         return self._glance(moment, (*corner.tolist(), *(corner + span).tolist()))
 
+    def logits(self, moment: Moment) -> Array:
+        """How much each 8x8 cell of the view looks like a ball."""
+        width, height = size = moment.now.size
+        return self._run(moment.stacked((0, 0, *size), size), _padded(size))[0, : -(-height // STRIDE), : -(-width // STRIDE)]
+
+    def _run(self, stacked: Array, canvas: tuple[int, int]) -> Array:
+        if stacked.shape[1::-1] != canvas:
+            stacked, part = np.full((canvas[1], canvas[0], CHANNELS), UNCHANGED, np.uint8), stacked
+            stacked[: len(part), : part.shape[1]] = part
+        return self._engine(stacked)
+
     def _glance(self, moment: Moment, window: Window) -> Detections:
         scale = min(WINDOW_PX / max(window[2] - window[0], window[3] - window[1]), 1)
         return self._look(moment, window, scale, (WINDOW_PX, WINDOW_PX))
@@ -53,11 +64,7 @@ class BallFinder:
     def _look(self, moment: Moment, window: Window, scale: float, canvas: tuple[int, int]) -> Detections:
         span = np.subtract(window[2:], window[:2])
         width, height = shown = np.round(span * scale).clip(min=1).astype(int)
-        stacked = moment.stacked(window, (width, height))
-        if (width, height) != canvas:
-            stacked, part = np.full((canvas[1], canvas[0], CHANNELS), UNCHANGED, np.uint8), stacked
-            stacked[:height, :width] = part
-        found = read(self._engine(stacked))
+        found = read(self._run(moment.stacked(window, (width, height)), canvas))
         found = found[(geometry.centres(found.boxes) < shown).all(1)]
         return Detections(found.boxes * np.tile(span / shown, 2) + np.tile(window[:2], 2), found.scores)
 

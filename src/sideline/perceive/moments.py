@@ -8,15 +8,17 @@ import numpy as np
 
 from sideline.core.boxes import Array
 from sideline.core.pixels import resize
-from sideline.media.source import Frame
+from sideline.media.source import Frame, Source
 
 CHANNELS = 5
 UNCHANGED = 128
-VIDEO_PIXELS = 1280 * 720  # larger video is scaled down to this for the ball
+# Larger footage is scaled down to these for the ball. A still has no motion to go by, so it needs more detail.
+VIDEO_PIXELS, STILL_PIXELS = 1280 * 720, 1920 * 1080
 
 
-def working_size(size: tuple[int, int], pixels: int = VIDEO_PIXELS) -> tuple[int, int]:
-    scale = min((pixels / size[0] / size[1]) ** 0.5, 1)
+def working_size(source: Source) -> tuple[int, int]:
+    size = source.size
+    scale = min(((STILL_PIXELS if source.expected_frames == 1 else VIDEO_PIXELS) / size[0] / size[1]) ** 0.5, 1)
     return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
 
 
@@ -40,6 +42,9 @@ class View:
     @cached_property
     def grey(self) -> Array:
         return self.frame.grey(self.size)
+
+    def to_background(self, points: Array) -> Array:
+        return (points - self.pose[:2, 2]) @ np.linalg.inv(self.pose[:2, :2]).T
 
 
 @dataclass(frozen=True, eq=False)

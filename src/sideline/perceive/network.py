@@ -64,6 +64,10 @@ class Network:
         """People scoring over `floor` in a picture of a prepared size, seen as it is."""
         return distinct(self._read(self._engine(sheet), floor))
 
+    def attention(self, sheet: Array) -> Array | None:
+        """The sparse attention's response in each 8x8 cell of a sheet, if the network has one."""
+        return self._engine(sheet, 1)[0] if self._engine.metadata("attention", False) else None
+
     def _read(self, output: Array, floor: float) -> Detections:
         if output.ndim == 2 and (self._end_to_end or output.shape[1] == 6):
             rows = output[np.isin(output[:, 5], self._people) & (output[:, 4] > floor)]

@@ -100,6 +100,17 @@ class Detector:
         seen_closer = is_small(found.boxes) & covered(np.vstack([windows, more]), found.boxes, size)
         return _one_each([found[~seen_closer], *parts])
 
+    def attention(self, rgb: Array) -> Array | None:
+        """A map over the picture of how much the sparse attention wants each place. None if the network has none."""
+        _, main, half, _ = _layouts((rgb.shape[1], rgb.shape[0]))
+        if not self._network.multiscale or not main.whole:
+            return None
+        self._network.prepare(main.size, half.size)
+        width, height = main.whole
+        sheet = np.pad(resize(rgb, width, height), ((0, main.size[1] - height), (0, main.size[0] - width), (0, 0)), "edge")
+        response = self._network.attention(sheet)
+        return None if response is None else response[: -(-height // 8), : -(-width // 8)]
+
 
 def _one_each(views: list[Detections]) -> Detections:
     found = doubt_nested(distinct(Detections.join(views)))

@@ -1,54 +1,29 @@
 """The main job: footage in, a run out."""
 
-import os
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
 
-from sideline.core.errors import SidelineError
 from sideline.core.records import FrameResult
+from sideline.measure.play import find_play
 from sideline.media.ahead import read_ahead
 from sideline.media.footage import open_footage
 from sideline.media.source import Frame, Source
-from sideline.perceive.people import Detector
-from sideline.pipeline.players import track_players
+from sideline.pipeline.parts import Analysis, DetectorChoice, PartChoice, choose_parts
 from sideline.present.preview import Preview
 from sideline.present.report import write_report
 from sideline.store.folder import PREVIEW, staged_run, write_run
 from sideline.store.run import Info, Run
 from sideline.store.tables import Tables
 
-PARTS = ("players",)
 READ_AHEAD_PIXELS = 17_000_000  # eight frames of 1080p
-QUICK_PIXELS = 600_000  # frames up to this size take next to no time to decode
 
-DetectorChoice = str | Path | Detector | None
 Progress = Callable[[int, int | None], None]
 
 
-def _check_parts(only: str | Iterable[str] | None) -> None:
-    asked = PARTS if only is None else only.split(",") if isinstance(only, str) else list(only)
-    unknown = [part for part in asked if part.strip().lower() not in PARTS]
-    if unknown or not asked:
-        raise SidelineError(
-            f"cannot analyze {', '.join(map(repr, unknown)) or 'nothing'}: choose from {', '.join(PARTS)}"
-        )
-
-
-def _load(detector: DetectorChoice, source: Source, *, every_frame: bool) -> Detector:
-    if isinstance(detector, Detector):
-        return detector
-    # The shipped network on key frames is about half of the work, and decoding needs the other cores.
-    shares_cores = detector is None and not every_frame and source.size[0] * source.size[1] > QUICK_PIXELS
-    return Detector(detector, threads=max((os.cpu_count() or 2) // 2, 1) if shares_cores else 0)
-
-
-def _results(
-    source: Source, detector: Detector, every_frame: bool, on_frame: Callable[[Frame], None]
-) -> Generator[FrameResult, None, None]:
+def _results(source: Source, analysis: Analysis, on_frame: Callable[[Frame], None]) -> Generator[FrameResult, None, None]:
     def watched(frames: Iterator[Frame]) -> Iterator[Frame]:
         for frame in frames:
             yield frame
@@ -56,35 +31,40 @@ def _results(
 
     depth = min(max(READ_AHEAD_PIXELS // (source.size[0] * source.size[1]), 2), 16)
     with closing(read_ahead(source, depth)) as frames:
-        for result in track_players(watched(frames), source.size, detector, every_frame=every_frame):
-            yield result if source.timed else replace(result, time_s=None)
+        yield from analysis(watched(frames))
 
 
 def stream(
-    path: str | Path, *, detector: DetectorChoice = None, fps: float | None = None, every_frame: bool = False
+    path: str | Path,
+    *,
+    only: PartChoice = None,
+    detector: DetectorChoice = None,
+    fps: float | None = None,
+    every_frame: bool = False,
 ) -> Generator[FrameResult, None, None]:
-    """The people in each frame of `path`, in order and in flat memory. The boxes are those `analyze` gives."""
+    """The people and the ball in each frame of `path`, in order and in flat memory, as `analyze` finds them."""
     source = open_footage(path, fps)
-    return _results(source, _load(detector, source, every_frame=every_frame), every_frame, lambda frame: None)
+    analysis = Analysis(source, choose_parts(only), detector, every_frame=every_frame)
+    return _results(source, analysis, lambda frame: None)
 
 
 def analyze(
     path: str | Path,
     output: str | Path | None = None,
     *,
-    only: str | Iterable[str] | None = None,
+    only: PartChoice = None,
     detector: DetectorChoice = None,
     fps: float | None = None,
     every_frame: bool = False,
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Run:
-    """Find and track the people in a video, an image or a folder of frames.
+    """Find and track the people and the ball in a video, an image or a folder of frames.
 
     With `output`, the run and its report are written to that folder. `progress` is called after
     each frame with the frames done and the frames expected.
     """
-    _check_parts(only)
+    parts = choose_parts(only)
     source = open_footage(path, fps)
     with ExitStack() as stack:
         # OpenCV's workers gain nothing on pictures this small, and spin on cores that decoding needs.
@@ -92,7 +72,7 @@ def analyze(
         cv2.setNumThreads(1)
         folder = None if output is None else Path(output)
         staging = None if folder is None else stack.enter_context(staged_run(folder, source.path, overwrite=overwrite))
-        chosen = _load(detector, source, every_frame=every_frame)
+        analysis = Analysis(source, parts, detector, every_frame=every_frame)
         preview = None
         if staging and not source.plays_in_browser:
             preview = stack.enter_context(Preview(staging / PREVIEW, source.size))
@@ -104,9 +84,11 @@ def analyze(
                 progress(frame.index, source.expected_frames)
 
         tables = Tables()
-        for result in stack.enter_context(closing(_results(source, chosen, every_frame, on_frame))):
+        for result in stack.enter_context(closing(_results(source, analysis, on_frame))):
             tables.add(result)
-        run = Run(*tables.finish(), _describe(source, chosen, every_frame), folder)
+        frames, tracks, ball = tables.finish()
+        info = _describe(source, parts, analysis.detector, every_frame)
+        run = Run(frames, tracks, ball, *find_play(ball, frames, source.size), info, folder)
         if progress:
             progress(len(run.frames), len(run.frames))
         if staging and folder:
@@ -121,13 +103,14 @@ def analyze(
     return run
 
 
-def _describe(source: Source, detector: Detector, every_frame: bool) -> Info:
+def _describe(source: Source, parts: list[str], detector: str | None, every_frame: bool) -> Info:
     return Info(
         source=str(source.path.resolve()),
         width=source.size[0],
         height=source.size[1],
         start_s=source.start_s,
-        detector=detector.name,
+        parts=parts,
+        detector=detector,
         every_frame=every_frame,
         lost_frames=source.damage.lost_frames,
         lost_s=source.damage.lost_s,

@@ -69,13 +69,13 @@ class Engine:
                 for size, compiled in zip(missing, pool.map(self._cached, missing), strict=True):
                     self._requests[size] = compiled.create_infer_request()
 
-    def __call__(self, pixels: Array) -> Array:
-        """The network's first output, without its batch axis."""
+    def __call__(self, pixels: Array, output: int = 0) -> Array:
+        """One of the network's outputs, without its batch axis."""
         size = pixels.shape[:2] if pixels.shape[:2] in self._requests else self.size or ANY_SIZE
         with self._explained():
             if size not in self._requests:
                 self._requests[size] = self._compile(size).create_infer_request()
-            return self._requests[size].infer(np.ascontiguousarray(pixels)[None], share_inputs=True)[0][0]
+            return self._requests[size].infer(np.ascontiguousarray(pixels)[None], share_inputs=True)[output][0]
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

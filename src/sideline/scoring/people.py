@@ -10,15 +10,21 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from sideline.core.boxes import to_xywh
+from sideline.core.boxes import Array, to_xywh
 from sideline.core.errors import SidelineError
+from sideline.core.records import Detections
 from sideline.media.footage import open_footage
+from sideline.perceive.ball import BallFinder
 from sideline.perceive.people import Detector
 from sideline.pipeline.analyze import Progress
+from sideline.track.steady import moments
+from sideline.training import degrade
 
 PERSON, BALL = 1, 37
 SMALL_AREA_PX = 32**2
 RECALL_SCORE = 0.25
+ATTENDED_SHARE = 0.1
+SPOILERS = {"blur": degrade.motion_blur, "glare": degrade.glare}
 
 
 def _read_labels(path: Path) -> COCO:
@@ -37,23 +43,39 @@ def _read_labels(path: Path) -> COCO:
     return truth
 
 
+def _evaluate(truth: COCO, predictions: list[dict[str, Any]], category: int) -> COCOeval:
+    with redirect_stdout(io.StringIO()):
+        scorer = COCOeval(truth, truth.loadRes([dict(p) for p in predictions]) if predictions else COCO(), "bbox")
+        scorer.params.catIds = [category]
+        scorer.evaluate()
+        scorer.accumulate()
+        scorer.summarize()
+    return scorer
+
+
+def _images(scorer: COCOeval) -> list[dict[str, Any]]:
+    """Each picture's matches, for objects of all sizes."""
+    return [image for image in scorer.evalImgs if image and image["aRng"] == scorer.params.areaRng[0]]
+
+
+def _false_alarms(scorer: COCOeval, confident: float) -> int:
+    return sum(
+        (~image["dtIgnore"][0] & (image["dtMatches"][0] == 0) & (np.array(image["dtScores"]) >= confident)).sum()
+        for image in _images(scorer)
+    )
+
+
 def people_figures(truth: COCO, predictions: list[dict[str, Any]]) -> dict[str, float | None]:
     """COCO's AP for people and balls, and the share of small ones found with a score of `RECALL_SCORE`."""
     precision, small_found = {}, []
     for category in (PERSON, BALL):
-        with redirect_stdout(io.StringIO()):
-            scorer = COCOeval(truth, truth.loadRes([dict(p) for p in predictions]) if predictions else COCO(), "bbox")
-            scorer.params.catIds = [category]
-            scorer.evaluate()
-            scorer.accumulate()
-            scorer.summarize()
+        scorer = _evaluate(truth, predictions, category)
         precision[category] = [None if value < 0 else value for value in scorer.stats[:2]]
-        for image in scorer.evalImgs:
-            if image and image["aRng"] == scorer.params.areaRng[0]:
-                scores = dict(zip(image["dtIds"], image["dtScores"], strict=True))
-                for label, match in zip(image["gtIds"], image["gtMatches"][0], strict=True):
-                    if truth.anns[label]["area"] < SMALL_AREA_PX:
-                        small_found.append(scores.get(int(match), 0) >= RECALL_SCORE)
+        for image in _images(scorer):
+            scores = dict(zip(image["dtIds"], image["dtScores"], strict=True))
+            for label, match in zip(image["gtIds"], image["gtMatches"][0], strict=True):
+                if truth.anns[label]["area"] < SMALL_AREA_PX:
+                    small_found.append(scores.get(int(match), 0) >= RECALL_SCORE)
     return {
         "person_ap50": precision[PERSON][1],
         "person_ap": precision[PERSON][0],
@@ -62,17 +84,41 @@ def people_figures(truth: COCO, predictions: list[dict[str, Any]]) -> dict[str, 
     }
 
 
+def _results(image: int, category: int, found: Detections) -> list[dict[str, Any]]:
+    rows = zip(to_xywh(found.boxes).astype(float).round(2).tolist(), found.scores.tolist(), strict=True)
+    return [{"image_id": image, "category_id": category, "bbox": box, "score": round(score, 5)} for box, score in rows]
+
+
+def attention_hit_rate(response: Array, centres: Array) -> float:
+    """The share of `centres`, from 0 to 1 across the picture, that lie in the strongest tenth of its map."""
+    columns, rows = (centres * response.shape[::-1]).clip(0, np.subtract(response.shape[::-1], 1)).astype(int).T
+    return float((response[rows, columns] > np.quantile(response, 1 - ATTENDED_SHARE)).mean())
+
+
 def score_people(folder: Path, save: Path | None, model: str | None, progress: Progress) -> dict[str, float | None]:
     truth = _read_labels(folder / "labels.json")
-    detector, predictions = Detector(model), []
+    detector, finder, hit_rates = Detector(model), BallFinder(), []
+    predictions: list[dict[str, Any]] = []
+    spoiled: dict[str, list[dict[str, Any]]] = {name: [] for name in SPOILERS}
     for done, image in enumerate(truth.dataset["images"], 1):
-        (frame,) = open_footage(folder / "images" / image["file_name"])
-        found = detector(frame.rgb())
-        for box, score in zip(to_xywh(found.boxes).tolist(), found.scores.tolist(), strict=True):
-            box = [round(side, 2) for side in box]
-            predictions.append({"image_id": image["id"], "category_id": PERSON, "bbox": box, "score": round(score, 5)})
+        (moment,) = moments(open_footage(folder / "images" / image["file_name"]))
+        frame, balls = moment.now.frame, finder.search(moment)
+        rgb, scale = frame.rgb(), max(frame.size) / max(moment.now.size)
+        predictions += _results(image["id"], PERSON, detector(rgb))
+        predictions += _results(image["id"], BALL, Detections(balls.boxes * scale, balls.scores))
+        for name, spoil in SPOILERS.items():
+            spoiled[name] += _results(image["id"], PERSON, detector(spoil(rgb, np.random.default_rng(done))))
+        people = np.array([a["bbox"] for a in truth.loadAnns(truth.getAnnIds(image["id"], PERSON, iscrowd=False))])
+        if len(people) and (response := detector.attention(rgb)) is not None:
+            hit_rates.append(attention_hit_rate(response, (people[:, :2] + people[:, 2:] / 2) / frame.size))
         progress(done, len(truth.imgs))
     if save:
         save.parent.mkdir(parents=True, exist_ok=True)
         save.write_text(json.dumps(predictions), encoding="utf-8")
-    return people_figures(truth, predictions)
+    figures = people_figures(truth, predictions)
+    figures["dfar"] = float(np.mean(hit_rates)) if hit_rates else None
+    for name, results in {"": predictions, **{f"{name}_": results for name, results in spoiled.items()}}.items():
+        scorer = _evaluate(truth, results, PERSON)
+        figures[f"{name}person_ap50"] = scorer.stats[1]
+        figures[f"{name}false_alarms"] = 100 * _false_alarms(scorer, detector.confident) / len(truth.imgs)
+    return figures

@@ -1,9 +1,7 @@
 """Tracking on a set in MOTChallenge's format: a gt.txt for each sequence, beside its video or frames."""
 
 import configparser
-import csv
 import io
-import re
 from pathlib import Path
 
 import numpy as np
@@ -13,41 +11,20 @@ from sideline.core.errors import SidelineError
 from sideline.pipeline.analyze import Progress, analyze
 from sideline.present.exports.mot import write_mot
 from sideline.scoring.mot_metrics import tracking_figures
+from sideline.scoring.text import read_lines
 
 VIDEO_SUFFIXES = {".mp4", ".mov", ".mkv", ".webm", ".avi"}
 
 
-def _number(text: str) -> float:
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return np.nan
-
-
 def read_mot(text: str, name: str | Path) -> Array:
-    """(N, 6) of frame, id, left, top, width and height. Commas, semicolons or blanks part the fields."""
+    """(N, 6) of frame, id, left, top, width and height."""
     rows: list[list[float]] = []
-    doubts, has_decimals = [], False
-    for number, line in enumerate(text.splitlines(), 1):
-        separator = next((mark for mark in ";\t," if mark in line), " ")
-        fields = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
-        values = ["".join(field.split()) for field in fields[:6]]
-        row = [_number(value) for value in values]
-        if not any(values) or (not rows and np.isfinite(row).sum() < 3):  # empty, a title or a header
+    for number, line, _, row in read_lines(text, name, 6):
+        if not rows and np.isfinite(row).sum() < 3:  # a title or a header
             continue
-        for value in values:
-            if re.fullmatch(r"-?[1-9][.,]\d{3}", value) and (separator == ";" or "," in value):
-                doubts.append((number, value))
-            else:
-                has_decimals |= "." in value or "," in value
         if len(row) < 6 or not np.isfinite(row).all() or row[0] < 1 or row[0] % 1:
-            raise SidelineError(
-                f"{name}, line {number}: expected frame (from 1), id, left, top, width, height, not {line[:60]!r}"
-            )
+            raise SidelineError(f"{name}, line {number}: expected frame (from 1), id, left, top, width, height, not {line!r}")
         rows.append(row)
-    if doubts and not has_decimals:
-        number, value = doubts[0]
-        raise SidelineError(f"{name}, line {number}: {value} is ambiguous: save numbers without thousands separators")
     return np.array(rows).reshape(-1, 6)
 
 

@@ -9,11 +9,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from sideline.core.errors import SidelineError
-from sideline.store.run import Info, Run
+from sideline.store.run import TABLES, Info, Run
 
 FORMAT, VERSION = "sideline-run", 1
-MANIFEST, FRAMES, TRACKS, REPORT, PREVIEW = "run.json", "frames.parquet", "tracks.parquet", "report.html", "preview.mp4"
-FILES = (FRAMES, TRACKS, PREVIEW, REPORT, MANIFEST)  # the manifest last, so that it marks a whole run
+MANIFEST, REPORT, PREVIEW = "run.json", "report.html", "preview.mp4"
+TABLE_FILES = {name: f"{name}.parquet" for name in TABLES}
+FILES = (*TABLE_FILES.values(), PREVIEW, REPORT, MANIFEST)  # the manifest last, so that it marks a whole run
 STAGING = ".unfinished-"
 
 
@@ -54,9 +55,9 @@ def staged_run(folder: Path, source: Path, *, overwrite: bool) -> Iterator[Path]
 
 
 def write_run(run: Run, folder: Path) -> None:
-    for table, name in ((run.frames, FRAMES), (run.tracks, TRACKS)):
+    for table, name in TABLE_FILES.items():
         with (folder / name).open("wb") as file:
-            table.write_parquet(file)
+            getattr(run, table).write_parquet(file)
     manifest = {"format": FORMAT, "version": VERSION, **asdict(run.info)}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
 
@@ -76,7 +77,7 @@ def open_run(folder: str | Path) -> Run:
             raise SidelineError(f"{folder} is not a run folder: its {MANIFEST} is not Sideline's")
         if (version := manifest.pop("version")) > VERSION:
             raise SidelineError(f"{folder} has format version {version}, which needs a newer Sideline")
-        frames, tracks = (pl.read_parquet((folder / name).read_bytes()) for name in (FRAMES, TRACKS))
-        return Run(frames, tracks, Info(**manifest), folder)
+        tables = {table: pl.read_parquet((folder / name).read_bytes()) for table, name in TABLE_FILES.items()}
+        return Run(**tables, info=Info(**manifest), folder=folder)
     except (OSError, KeyError, TypeError, ValueError, pl.exceptions.PolarsError) as error:
         raise SidelineError(f"the run in {folder} is damaged: {str(error).splitlines()[0]}") from error

@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import polars as pl
 
+PART_TABLES = {"players": ("tracks",), "ball": ("ball", "events", "rallies")}
+TABLES = ("frames", *(name for names in PART_TABLES.values() for name in names))
+
 
 @dataclass(frozen=True)
 class Info:
@@ -16,19 +19,28 @@ class Info:
     width: int
     height: int
     start_s: float
-    detector: str
+    parts: list[str]
+    detector: str | None
     every_frame: bool
     lost_frames: int
     lost_s: float | None
     patched_frames: int
 
+    @property
+    def tables(self) -> list[str]:
+        """The tables that its parts fill. The others are empty."""
+        return ["frames", *(name for part in self.parts for name in PART_TABLES[part])]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """`frames` has a row for each frame read, and `tracks` one for each person in each frame."""
+    """The tables of one clip. docs/run-folder.md describes each."""
 
     frames: "pl.DataFrame"
     tracks: "pl.DataFrame"
+    ball: "pl.DataFrame"
+    events: "pl.DataFrame"
+    rallies: "pl.DataFrame"
     info: Info
     folder: Path | None = None
 
@@ -47,7 +59,10 @@ class Run:
         if info.patched_frames:
             notes.append(f"The footage is damaged: {info.patched_frames} of the frames read had parts missing.")
         if self.frames["time_s"].has_nulls():
-            notes.append("Times are withheld, because a folder of frames has no clock. Give its rate with --fps.")
-        if self.tracks.is_empty():
+            timed = "Times, hits and rallies" if "ball" in info.parts else "Times"
+            notes.append(f"{timed} are withheld, because a folder of frames has no clock. Give its rate with --fps.")
+        if "players" in info.parts and self.tracks.is_empty():
             notes.append("Nobody was found in this footage.")
+        if "ball" in info.parts and self.ball.is_empty():
+            notes.append("No ball in play was found.")
         return notes

@@ -1,10 +1,10 @@
-"""Collects frame results into the run's two tables."""
+"""Collects frame results into the run's tables."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sideline.core.records import FrameResult, Origin, Tracks
+from sideline.core.records import Ball, FrameResult, Origin, Tracks
 
 if TYPE_CHECKING:
     import polars as pl
@@ -16,20 +16,20 @@ BLOCK_FRAMES = 1000
 class Tables:
     def __init__(self) -> None:
         self._waiting: list[FrameResult] = []
-        self._blocks: list[tuple[pl.DataFrame, pl.DataFrame]] = []
+        self._blocks: list[tuple[pl.DataFrame, ...]] = []
 
     def add(self, result: FrameResult) -> None:
         if len(self._waiting) == BLOCK_FRAMES:
             self._pack()
         self._waiting.append(result)
 
-    def finish(self) -> "tuple[pl.DataFrame, pl.DataFrame]":
-        """The frames and the tracks. At least one result must have been added."""
+    def finish(self) -> "tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]":
+        """The frames, the tracks and the ball. At least one result must have been added."""
         import polars as pl
 
         self._pack()
-        frames, tracks = zip(*self._blocks, strict=True)
-        return pl.concat(frames), pl.concat(tracks)
+        frames, tracks, ball = map(pl.concat, zip(*self._blocks, strict=True))
+        return frames, tracks, ball
 
     def _pack(self) -> None:
         import polars as pl  # here, so that its import does not delay the first frame
@@ -40,14 +40,20 @@ class Tables:
             {"frame": pl.Int32, "time_s": pl.Float64, "shot": pl.Int32, "key": pl.Boolean},
             orient="row",
         )
+        origins = pl.Series("origin", names := [origin.name.lower() for origin in Origin], pl.Enum(names))
+
+        def table(counts: list[int], columns: dict[str, np.ndarray]) -> pl.DataFrame:
+            return frames[np.repeat(np.arange(len(results)), counts), ["frame", "time_s"]].with_columns(
+                origins.gather(values.astype(int))
+                if name == "origin"
+                else pl.Series(name, values, pl.Int32 if name == "track_id" else pl.Float32).fill_nan(None)
+                for name, values in columns.items()
+            )
+
         found = Tracks.join([result.tracks for result in results])
-        rows = np.repeat(np.arange(len(results)), [len(result.tracks) for result in results])
-        tracks = frames[rows, ["frame", "time_s"]].with_columns(
-            pl.Series("track_id", found.ids, pl.Int32),
-            *(pl.Series(name, values, pl.Float32) for name, values in zip(BOX, found.boxes.T, strict=True)),
-            pl.Series("score", found.scores, pl.Float32).fill_nan(None),
-            pl.Series("origin", names := [origin.name.lower() for origin in Origin], pl.Enum(names)).gather(
-                found.origins
-            ),
-        )
-        self._blocks.append((frames, tracks))
+        people = {"track_id": found.ids, **dict(zip(BOX, found.boxes.T, strict=True))}
+        people |= {"score": found.scores, "origin": found.origins}
+        balls = np.array([result.ball for result in results if result.ball], float).reshape(-1, len(Ball._fields))
+        tracks = table([len(result.tracks) for result in results], people)
+        ball = table([result.ball is not None for result in results], dict(zip(Ball._fields, balls.T, strict=True)))
+        self._blocks.append((frames, tracks, ball))

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sideline.media.source import Frame
-from sideline.perceive.moments import Moment, View
+from sideline.media.source import Frame, Source
+from sideline.perceive.moments import Moment, View, working_size
+from sideline.track.cuts import with_shot_ends
 from sideline.track.flow import Flow
 
 APART_S = 1 / 45  # a neighbour is the nearest frame at least this far away, so that fast footage shows motion too
@@ -34,6 +35,15 @@ class Steadier:
                 self._past.popleft()
             yield Moment(self._past[0] if self._past else now, now, newest)
             self._past.append(now)
+
+
+def moments(source: Source, start: int = 0) -> Iterator[Moment]:
+    """The moments of all the shots of `source`, from about the frame `start` on."""
+    steadier = Steadier(size := working_size(source))
+    for frame, last in with_shot_ends(frame for frame in source if frame.index >= start - MOST_APART):
+        yield from steadier.add(frame, last=last)
+        if last:
+            steadier = Steadier(size)
 
 
 def _apart(earlier: View, later: View) -> bool:

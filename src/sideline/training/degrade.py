@@ -33,6 +33,17 @@ def motion_blur(rgb: Array, rng: Generator) -> Array:
     return cv2.filter2D(rgb, -1, (kernel / kernel.sum()).astype(np.float32))
 
 
+def glare(rgb: Array, rng: Generator) -> Array:
+    """Wash the picture out around one bright source, with a few small highlights."""
+    height, width = rgb.shape[:2]
+    y, x = np.mgrid[:96, :96] / 96 * np.array([height, width])[:, None, None] / max(height, width)
+    light = np.zeros((96, 96))
+    for radius in (rng.uniform(0.15, 0.35), *rng.uniform(0.008, 0.025, 5)):
+        light += np.exp(-((x - rng.uniform(0, x.max())) ** 2 + (y - rng.uniform(0, y.max())) ** 2) / radius**2)
+    veil = cv2.resize(light.clip(max=0.9).astype(np.float32), (width, height))[..., None]
+    return (rgb + veil * (255 - rgb)).astype(np.uint8)
+
+
 def compress(rgb: Array, rng: Generator) -> Array:
     """Lose detail as a small or starved video does."""
     height, width = rgb.shape[:2]

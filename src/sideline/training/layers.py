@@ -19,6 +19,15 @@ class Residual(nn.Sequential):
         return x + super().forward(x)
 
 
+class LocalVariance(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        """Variance in each 3x3 window, averaged over channels: (B, C, H, W) -> (B, 1, H, W)."""
+        x = x.float()
+        mean = F.avg_pool2d(x, 3, 1, 1, count_include_pad=False)
+        mean_square = F.avg_pool2d((x * x).mean(1, keepdim=True), 3, 1, 1, count_include_pad=False)
+        return mean_square - (mean * mean).mean(1, keepdim=True)
+
+
 class SparseSpatialAttention(nn.Module):
     """Zeroes all but the `keep_percent` of cells with the most local texture (YOLC, equations 1 to 4).
 
@@ -31,14 +40,8 @@ class SparseSpatialAttention(nn.Module):
     def __init__(self, keep_percent: int) -> None:
         super().__init__()
         self.keep_percent = keep_percent
+        self.response = LocalVariance()
         self.threshold = nn.Parameter(torch.ones(()))
-
-    def response(self, x: Tensor) -> Tensor:
-        """Variance in each 3x3 window, averaged over channels: (B, C, H, W) -> (B, 1, H, W)."""
-        x = x.float()
-        mean = F.avg_pool2d(x, 3, 1, 1, count_include_pad=False)
-        mean_square = F.avg_pool2d((x * x).mean(1, keepdim=True), 3, 1, 1, count_include_pad=False)
-        return mean_square - (mean * mean).mean(1, keepdim=True)
 
     def forward(self, x: Tensor) -> Tensor:
         response = self.response(x.detach())

@@ -15,7 +15,7 @@ from sideline.core.boxes import Array
 
 
 def write_onnx(
-    model: nn.Module, path: Path, shape: tuple[int, int, int], *, any_size: bool, metadata: dict[str, object]
+    model: nn.Module, path: Path, shape: tuple[int, int, int], *, any_size: bool, metadata: dict[str, object], outputs: int = 1
 ) -> None:
     """Trace `model` at `shape` (channels, height, width). Metadata values are stored as Python literals."""
     with warnings.catch_warnings():
@@ -27,8 +27,8 @@ def write_onnx(
             dynamo=False,
             opset_version=17,
             input_names=["images"],
-            output_names=["output0"],
-            dynamic_axes={"images": {2: "height", 3: "width"}, "output0": {2: "boxes"}} if any_size else None,
+            output_names=[f"output{index}" for index in range(outputs)],
+            dynamic_axes={"images": {2: "height", 3: "width"}} if any_size else None,
         )
     graph = onnx.load(path)
     onnx.helper.set_model_props(graph, {key: repr(value) for key, value in metadata.items()})

@@ -5,10 +5,11 @@ from pathlib import Path
 from sideline.core.errors import SidelineError
 from sideline.present.exports.csv import csv_files
 from sideline.present.exports.mot import mot_files
+from sideline.present.exports.tracknet import tracknet_files
 from sideline.store.folder import FILES, open_run
 from sideline.store.run import Run
 
-FORMATS = {"csv": csv_files, "mot": mot_files}
+FORMATS = {"csv": csv_files, "mot": mot_files, "tracknet": tracknet_files}
 
 
 def export(run: Run | str | Path, format: str, output: str | Path, *, overwrite: bool = False) -> list[Path]:

@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
+import polars.selectors as cs
 
 from sideline.core.errors import SidelineError
 from sideline.store.run import Run
-from sideline.store.tables import BOX
 
 
 def csv_files(run: Run, folder: Path) -> dict[Path, Callable[[BinaryIO], object]]:
     if folder.is_file():
         raise SidelineError(f"{folder} is a file, and a CSV export is a folder")
-    time_s = pl.col("time_s").round(6)
-    tracks = run.tracks.with_columns(time_s, pl.col(BOX).round(2), pl.col("score").round(3))
-    return {folder / "tracks.csv": tracks.write_csv, folder / "frames.csv": run.frames.with_columns(time_s).write_csv}
+    fine = cs.matches("^score$|_m$|_m_s$")
+    rounded = (cs.by_dtype(pl.Float64).round(6), fine.round(3), (cs.by_dtype(pl.Float32) - fine).round(2))
+    return {folder / f"{name}.csv": getattr(run, name).with_columns(rounded).write_csv for name in run.info.tables}

@@ -1,6 +1,6 @@
 """Training samples for the ball: crops of video, stills made to move, and balls drawn in flight over both."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -16,7 +16,7 @@ from sideline.training.pool import Pool
 
 SIDE = 192
 SMALLEST_PX, LARGEST_PX = 4.0, 72.0
-FAINTEST = 18  # a drawn ball that changes no pixel by this much is marked unsure
+FAINTEST, FAINTEST_SLOW = 22, 60  # a drawn ball that changes no pixel by this much is marked unsure
 _PIXELS = np.dstack(np.meshgrid(np.arange(SIDE), np.arange(SIDE))).astype(np.float32)
 
 
@@ -39,7 +39,8 @@ class BallSampler:
     weights: Sequence[float]
     cut_outs: Pool
     alone: float = 0.4  # that a still gets no motion, as when Sideline is given one image
-    drawn: float = 0.5  # that a sample with no ball of its own gets a drawn one
+    drawn: float = 0.4  # that a sample with no ball of its own gets a drawn one
+    decoys: float = 0.25  # of each further thing drawn that is no ball
 
     def __call__(self, rng: Generator) -> tuple[Array, Array]:
         pool = self.pools[rng.choice(len(self.pools), p=np.divide(self.weights, sum(self.weights)))]
@@ -52,6 +53,8 @@ class BallSampler:
         moving = filmed or rng.random() >= self.alone
         if moving and not filmed:
             _animate(scene, rng)
+        while rng.random() < self.decoys:
+            _draw_decoy(scene, rng)
         if rng.random() < self.drawn * (0.25 if len(labels) or not moving else 1):
             self._draw_ball(scene, rng, moving=moving)
         if moving:
@@ -59,9 +62,7 @@ class BallSampler:
         if rng.random() < 0.15:
             seed = rng.integers(2**32)
             spoil = degrade.compress if rng.random() < 0.6 else degrade.motion_blur
-            grey_three = (cv2.cvtColor(other, cv2.COLOR_GRAY2RGB) for other in scene.around)
-            scene.rgb, *others = (spoil(part, np.random.default_rng(seed)) for part in (scene.rgb, *grey_three))
-            scene.around = [cv2.cvtColor(other, cv2.COLOR_RGB2GRAY) for other in others]
+            _alike(scene, lambda rgb: spoil(rgb, np.random.default_rng(seed)))
         # A frame may be repeated, or be the first or last of its shot.
         grey = cv2.cvtColor(scene.rgb, cv2.COLOR_RGB2GRAY)
         stacked = stack(scene.rgb, grey, *(other if moving and rng.random() > 0.06 else grey for other in scene.around))
@@ -80,17 +81,44 @@ class BallSampler:
             diameter = _between(7 if moving else 14, LARGEST_PX, rng)
             speed = diameter * _between(0.03 if diameter > 14 else 0.2, 1.5, rng)
         sprite[..., :3] *= np.clip(0.55 + scene.rgb[::8, ::8].mean() / 300 + rng.normal(0, 0.12), 0.4, 1.1)
-        heading = rng.uniform(0, 2 * np.pi) + np.array([0, rng.normal(0, 2 if rng.random() < 0.12 else 0.1)])
-        into, out = np.column_stack([np.cos(heading), np.sin(heading)]) * speed * np.exp(rng.normal(0, 0.12, (2, 1)))
-        smear = into * min(rng.uniform(0.02, 0.65), 5 * diameter / speed)
-        patch = sprites.in_flight(sprite, diameter, smear, rng.uniform(0.4, 1.1))
-        centre = rng.uniform(2, SIDE - 2, 2)
-        clear = sprites.paint(scene.rgb, patch, centre) >= FAINTEST
-        for other, place in zip(scene.around, (centre - into, centre + out), strict=True):
-            if rng.random() > 0.04:  # or else it is hidden there
-                sprites.paint(other, patch, place)
-        box = geometry.from_centres(centre, diameter + 0.7 * abs(smear))
+        box, change = _fly(scene, sprite, diameter, speed * moving, rng)
+        clear = change >= (FAINTEST if moving and speed > diameter / 2 else FAINTEST_SLOW)
         scene.labels = np.vstack([scene.labels, [*box, 0 if clear else -1]])
+
+
+def _draw_decoy(scene: _Scene, rng: Generator) -> None:
+    """Without these, anything drawn or round would be a ball. A decoy never covers a real one."""
+    if len(scene.labels):
+        return
+    kind = rng.random()
+    if kind < 0.35:
+        _fly(scene, sprites.glow(rng), _between(10, 90, rng), 0, rng)
+    elif kind < 0.75:
+        size = _between(14, 70, rng)
+        _fly(scene, sprites.scrap(scene.rgb, rng), size, size * _between(0.02, 0.5, rng), rng)
+    else:
+        seed = rng.integers(2**32)
+        _alike(scene, lambda rgb: degrade.caption(rgb, np.random.default_rng(seed)))
+
+
+def _alike(scene: _Scene, change: Callable[[Array], Array]) -> None:
+    """Make the same change to all three frames."""
+    scene.rgb, *others = map(change, (scene.rgb, *(cv2.cvtColor(other, cv2.COLOR_GRAY2RGB) for other in scene.around)))
+    scene.around = [cv2.cvtColor(other, cv2.COLOR_RGB2GRAY) for other in others]
+
+
+def _fly(scene: _Scene, sprite: Array, diameter: float, speed: float, rng: Generator) -> tuple[Array, float]:
+    """Draw a sprite in all three frames, now and then on a rebound. Returns its box, and how much it shows."""
+    heading = rng.uniform(0, 2 * np.pi) + np.array([0, rng.normal(0, 2 if rng.random() < 0.12 else 0.1)])
+    speed = max(speed, 1e-3)
+    into, out = np.column_stack([np.cos(heading), np.sin(heading)]) * speed * np.exp(rng.normal(0, 0.12, (2, 1)))
+    smear = into * min(rng.uniform(0.02, 0.65), 5 * diameter / speed)
+    patch = sprites.in_flight(sprite, diameter, smear, rng.uniform(0.4, 1.1))
+    centre = rng.uniform(2, SIDE - 2, 2)
+    for other, place in zip(scene.around, (centre - into, centre + out), strict=True):
+        if rng.random() > 0.04 or speed < 1:  # or else it is hidden there
+            sprites.paint(other, patch, place)
+    return geometry.from_centres(centre, diameter + 0.7 * abs(smear)), sprites.paint(scene.rgb, patch, centre)
 
 
 def _between(low: float, high: float, rng: Generator) -> float:

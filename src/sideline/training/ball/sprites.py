@@ -65,6 +65,21 @@ def cut_out(rgb: Array) -> Array:
     return _sprite(cv2.resize(rgb, (SIDE, SIDE), interpolation=cv2.INTER_AREA), _DISC)
 
 
+def scrap(rgb: Array, rng: Generator) -> Array:
+    """No ball: a bent stroke like a shoe or a glove, plain or cut from a picture."""
+    cover = np.zeros((SIDE, SIDE), np.uint8)
+    corners = (rng.normal(0, 7, (3, 2)) + [[14, 24], [32, 40], [50, 28]]).astype(np.int32)
+    cv2.polylines(cover, [corners], rng.random() < 0.2, 255, int(rng.integers(7, 20)), cv2.LINE_AA)
+    look = cv2.resize(rgb, (SIDE, SIDE)) if rng.random() < 0.5 else _lit(np.array(WHITE) * rng.uniform(0.6, 1), rng)[..., :3]
+    return _sprite(look, cover / 255)
+
+
+def glow(rng: Generator) -> Array:
+    """No ball: a lamp or a reflection, which has no edge."""
+    cover = np.exp(-(_X**2 + (_Y * rng.uniform(1, 2.5)) ** 2) * rng.uniform(4, 9)) * rng.uniform(0.3, 2.5)
+    return _sprite(np.full((SIDE, SIDE, 3), rng.normal(250, 20, 3)), cover.clip(max=1))
+
+
 def in_flight(sprite: Array, diameter: float, smear: Array, softness: float) -> Array:
     """A square patch with the sprite in its middle, `diameter` wide and smeared along the vector `smear`."""
     length, side = float(np.hypot(*smear)), max(round(diameter), 2)

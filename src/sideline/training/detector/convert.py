@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 
 from sideline.core.boxes import Array
 from sideline.training.detector.network import DetectorNetwork
+from sideline.training.layers import SparseSpatialAttention
 from sideline.training.onnx import quantised, write_onnx
 
 # Nodes left in floating point. Decoding works in pixels and attention weighs small differences, so
@@ -20,22 +22,32 @@ FLOATING = r"/[^/]+$|/network/attention|/network/backbone/[^/]+$|/network/backbo
 
 
 class Deployed(nn.Module):
-    """The network with its decoding: (batch, 4 + classes, cells) of centre, size and probabilities."""
+    """The network with its decoding: (batch, 4 + classes, cells) of centre, size and probabilities.
+
+    Where the finest map has sparse attention, its response (batch, 1, H / 8, W / 8) is a second output.
+    """
 
     def __init__(self, network: DetectorNetwork) -> None:
         super().__init__()
         self.network = network
+        self.attends = isinstance(network.attention[0], SparseSpatialAttention)
 
-    def forward(self, images: Tensor) -> Tensor:
-        cells = self.network.decode(self.network(images))
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        responses: list[Tensor] = []
+        with ExitStack() as hooks:
+            if self.attends:
+                watched = self.network.get_submodule("attention.0.response")
+                hooks.enter_context(watched.register_forward_hook(lambda *call: responses.append(call[2])))
+            cells = self.network.decode(self.network(images))
         low, high = cells.boxes[..., :2], cells.boxes[..., 2:]
-        return torch.cat([(low + high) / 2, high - low, cells.logits.sigmoid()], -1).transpose(1, 2)
+        return torch.cat([(low + high) / 2, high - low, cells.logits.sigmoid()], -1).transpose(1, 2), *responses
 
 
 def to_onnx(network: DetectorNetwork, path: Path) -> None:
     """Write `network` for inputs of any size that is a multiple of 32."""
-    metadata = {"names": dict(enumerate(network.classes)), "multiscale": True}
-    write_onnx(Deployed(network), path, (3, 320, 256), any_size=True, metadata=metadata)
+    deployed = Deployed(network)
+    metadata = {"names": dict(enumerate(network.classes)), "multiscale": True, "attention": deployed.attends}
+    write_onnx(deployed, path, (3, 320, 256), any_size=True, metadata=metadata, outputs=1 + deployed.attends)
 
 
 def to_int8(source: Path, path: Path, pictures: Iterable[Array]) -> None:

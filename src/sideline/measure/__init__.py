@@ -1,0 +1,1 @@
+"""Measures that are pure functions of the tables of a run."""

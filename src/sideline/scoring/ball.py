@@ -1,0 +1,71 @@
+"""The ball on a set in TrackNet's format: videos, each beside a CSV of its name."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from sideline.core.boxes import Array
+from sideline.core.errors import SidelineError
+from sideline.pipeline.analyze import Progress, analyze
+from sideline.present.exports.tracknet import write_tracknet
+from sideline.scoring.text import read_lines
+from sideline.scoring.tracks import VIDEO_SUFFIXES
+from sideline.store.run import Run
+
+TOLERANCE_PX = 10  # at 720p, and in proportion at other sizes
+COLUMNS = ("frame|framenum", "visibility|visible|ball", "x", "y")
+
+
+def read_tracknet(path: Path) -> Array:
+    """(N, 3) of frame, x and y. Where the ball is not visible, x and y are NaN."""
+    order, rows = None, []
+    for line in read_lines(path.read_text(encoding="utf-8-sig", errors="replace"), path):
+        if not rows and np.isfinite(line.values).sum() < 2:  # a title or the header
+            names = [re.sub(r"\W|_", "", field).lower() for field in line.fields]
+            found = [next((n for n, name in enumerate(names) if re.fullmatch(column, name)), None) for column in COLUMNS]
+            order = order if None in found else found
+            continue
+        frame, visible, x, y = (line.values[n] if n < len(line.values) else np.nan for n in order or range(4))
+        if not (frame >= 0 and frame % 1 == 0 and visible >= 0) or (visible and not np.isfinite([x, y]).all()):
+            raise SidelineError(f"{path}, line {line.number}: expected Frame (from 0), Visibility, X, Y, not {line.text!r}")
+        rows.append((frame, x, y) if visible else (frame, np.nan, np.nan))
+    truth = np.array(rows).reshape(-1, 3)
+    if not rows or len(set(truth[:, 0])) < len(rows):
+        raise SidelineError(f"{path} {'labels a frame twice' if rows else 'holds no labels'}")
+    return truth
+
+
+def count_matches(run: Run, truth: Array) -> Array:
+    """Twice the labelled frames with the ball in the right place, and the balls labelled plus those claimed."""
+    size, frames = (run.info.width, run.info.height), truth[:, 0].astype(int)
+    labelled = truth[:, 1:] * (size if np.nan_to_num(truth[:, 1:]).max() <= 1 else 1)
+    claimed = np.full((len(run.frames), 2), np.nan)
+    claimed[run.ball["frame"]] = run.ball["x", "y"].to_numpy().round(1)
+    right = np.hypot(*(claimed[frames] - labelled).T) <= TOLERANCE_PX * min(size) / 720
+    return np.array([2 * right.sum(), np.isfinite(labelled[:, 0]).sum() + np.isfinite(claimed[frames, 0]).sum()])
+
+
+def score_ball(folder: Path, save: Path | None, model: str | None, progress: Progress) -> dict[str, float | None]:
+    """F1 for each sport, which is a file's name up to its first hyphen."""
+    if model:
+        raise SidelineError("--detector replaces the people detector, which the ball does not use")
+    files = sorted(folder.iterdir())
+    videos = {path.stem: path for path in files if path.suffix.lower() in VIDEO_SUFFIXES}
+    labels = {path: read_tracknet(path) for path in files if path.suffix.lower() == ".csv"}
+    if not labels:
+        raise SidelineError(f"{folder} holds no CSV file of labels")
+    counts: dict[str, Array] = defaultdict(lambda: np.zeros(2))
+    for path, truth in labels.items():
+        if not (video := videos.get(path.stem) or videos.get(path.stem.removesuffix("_ball"))):
+            raise SidelineError(f"{path} has no video of the same name beside it")
+        run = analyze(video, only="ball", progress=progress)
+        if truth[:, 0].max() >= len(run.frames):
+            last = f"{len(run.frames) - 1}, counting from 0"
+            raise SidelineError(f"{path} labels frame {truth[:, 0].max():.0f}, but the last of {video.name} is {last}")
+        if save:
+            save.mkdir(parents=True, exist_ok=True)
+            write_tracknet(run, save / path.name)
+        counts[video.stem.split("-")[0]] += count_matches(run, truth)
+    return {f"{sport}_f1": right / total if total else None for sport, (right, total) in counts.items()}

@@ -1,0 +1,168 @@
+"""Chooses the ball in play among the candidates of many frames.
+
+Each candidate extends the best path that leads to it, so the best path of all is known at any time (Viterbi's
+method). A path gains by sure candidates that move, and loses by gaps, swerves and fresh starts.
+Points are complex numbers, lengths are working pixels, and times are ticks of a thirtieth of a second.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import exp, log
+from typing import NamedTuple
+
+import numpy as np
+
+from sideline.core.boxes import Array
+from sideline.core.records import Ball, Detections, Origin
+from sideline.track.refine import HORIZON_S
+
+TICKS = 30
+EVEN_LOGIT, GAIN_LIMITS = 0.0, (-1.5, 4.0)  # a candidate gains a tick by its logit over the first, within the limits
+STILL_SHARE = 0.1  # of its gain that a candidate at rest keeps, so that a spare ball or a logo never outbids play
+MOVING_PX = (1.0, 3.0)  # speeds a tick between which a candidate goes from resting to moving
+START_COST, TURN_COST, GAP_COST, SIZE_COST = 9.0, 3.5, 0.25, 2.0
+FASTEST_PX = 45  # a turn costs one more for each such speed that it needs
+LONGEST_GAP = 20
+LONGEST_FILL = 10
+PROOF_LOGIT, PROOF, PROOF_MEMORY = 2.5, 7.0, 45  # a path is reported once its moving candidates' logits add up
+STILL_IMAGE_SCORE = 0.7
+
+
+class _Frame(NamedTuple):
+    tick: float
+    turn: complex  # the background's point z shows at turn * z + slide
+    slide: complex
+    looked: bool
+
+
+@dataclass(eq=False)
+class _Node:
+    frame: _Frame
+    seen: complex  # in the picture
+    place: complex  # against the background
+    size: complex
+    score: float
+    total: float = 0.0
+    before: "_Node | None" = None
+    velocity: complex | None = None  # None where a path starts afresh
+    proof: float = 0.0
+    proven: bool = False
+
+
+def _link_cost(a: _Node, b: _Node) -> float:
+    ticks, zoom = b.frame.tick - a.frame.tick, abs(b.frame.turn)
+    step, diameter = (b.place - a.place) * zoom, min(a.size.real, a.size.imag)
+    cost = TURN_COST + (abs(step) / (FASTEST_PX * max(ticks, 1) ** 0.7)) ** 1.5
+    if a.velocity is None:
+        cost -= TURN_COST - 1
+    else:
+        spread = (2 + 0.15 * diameter + 0.2 * abs(a.velocity)) * max(ticks, 1) ** 1.2
+        cost = min(cost, 0.5 * abs((step - a.velocity * ticks) / spread) ** 2)
+    growth = abs(log(min(b.size.real, b.size.imag) / diameter))
+    return cost + GAP_COST * max(ticks - 1.3, 0) + SIZE_COST * max(growth - 0.4, 0)
+
+
+class PathFinder:
+    """Takes a shot's frames in order, and gives the ball in each, or None, a few seconds later.
+
+    `scale` turns working pixels into the source's.
+    """
+
+    def __init__(self, scale: float) -> None:
+        self._scale = scale
+        self._frames: deque[_Frame] = deque()
+        self._recent: list[_Node] = []
+        self._best: _Node | None = None
+        self._looked_tick: float | None = None
+        self._shown: tuple[complex, complex] | None = None  # the last ball's place, and its steadied position
+
+    def add(self, time_s: float, pose: Array, found: Detections | None) -> Iterator[Ball | None]:
+        """`found` is None for a frame that was not looked at."""
+        frame = _Frame(time_s * TICKS, complex(*pose[:2, 0]), complex(*pose[:2, 2]), found is not None)
+        self._frames.append(frame)
+        if found is not None:
+            step = min(frame.tick - (-np.inf if self._looked_tick is None else self._looked_tick), 1.5)
+            self._looked_tick = frame.tick
+            nodes = [self._extend(frame, box, score, step) for box, score in zip(found.boxes.tolist(), found.scores.tolist(), strict=True)]
+            self._best = max([*nodes, *filter(None, [self._best])], key=lambda node: node.total, default=None)
+            hopeless = self._best.total - START_COST if self._best else 0
+            self._recent = [
+                node
+                for node in (*self._recent, *nodes)
+                if frame.tick - node.frame.tick < LONGEST_GAP and node.total > max(hopeless, -START_COST) - 2
+            ]
+        if frame.tick - self._frames[0].tick > (HORIZON_S + 0.5) * TICKS:
+            yield from self._emit(frame.tick - HORIZON_S * TICKS)
+
+    def end_shot(self) -> Iterator[Ball | None]:
+        best = self._best
+        if best and len(self._frames) == 1:  # an image has no motion to judge by
+            best.proven, best.total = best.score > STILL_IMAGE_SCORE, np.inf
+        return self._emit(np.inf)
+
+    def _extend(self, frame: _Frame, box: list[float], score: float, step: float) -> _Node:
+        x1, y1, x2, y2 = box
+        seen = complex(x1 + x2, y1 + y2) / 2
+        node = _Node(frame, seen, (seen - frame.slide) / frame.turn, complex(x2 - x1, y2 - y1), score)
+        logit = log(score / (1 - score + 1e-6))
+        gain = min(max(logit - EVEN_LOGIT, GAIN_LIMITS[0]), GAIN_LIMITS[1]) * step
+        node.before = self._best if self._best and self._best.total > 0 else None
+        node.total = (node.before.total if node.before else 0) - START_COST + min(gain, gain / 2)
+        for earlier in self._recent:
+            ticks = frame.tick - earlier.frame.tick
+            velocity = (node.place - earlier.place) * abs(frame.turn) / ticks
+            # A caption stays put in the picture while the camera pans.
+            speed = min(abs(velocity), 4 * abs(seen - earlier.seen) / ticks) * min(ticks, 1) ** 0.5
+            moving = min(max((speed - MOVING_PX[0]) / (MOVING_PX[1] - MOVING_PX[0]), 0), 1)
+            total = earlier.total + min(gain, gain * max(moving, STILL_SHARE)) - (cost := _link_cost(earlier, node))
+            if total > node.total:
+                node.total, node.before, node.velocity = total, earlier, velocity
+                support = min(max(logit - PROOF_LOGIT, 0), 2) * step * moving * (cost < TURN_COST)
+                node.proof = earlier.proof * exp(-ticks / PROOF_MEMORY) + support
+                node.proven = earlier.proven or node.proof > PROOF
+        return node
+
+    def _trace(self) -> list[_Node]:
+        """The proven parts of the best path, oldest first, back to the node before the oldest frame held."""
+        nodes, node, proven = [], self._best, False
+        while node:
+            if proven := proven or node.proven:
+                nodes.append(node)
+            proven &= node.velocity is not None
+            if node.frame.tick < self._frames[0].tick - LONGEST_GAP:
+                node.before = None
+            node = node.before
+        return nodes[::-1]
+
+    def _emit(self, until_tick: float) -> Iterator[Ball | None]:
+        nodes, index = self._trace() if self._frames else [], 0
+        while self._frames and self._frames[0].tick <= until_tick:
+            frame = self._frames.popleft()
+            while index < len(nodes) and nodes[index].frame.tick < frame.tick:
+                index += 1
+            after = nodes[index] if index < len(nodes) else None
+            if after and after.frame is frame:
+                yield self._ball(frame, after.place, after.size, after.score, Origin.DETECTED)
+            elif after and index and (place := _bridge(nodes[index - 1], after, nodes[index + 1 : index + 2], frame)) is not None:
+                yield self._ball(frame, place, after.size, np.nan, Origin.FILLED if frame.looked else Origin.CARRIED)
+            else:
+                yield None
+
+    def _ball(self, frame: _Frame, place: complex, size: complex, score: float, origin: Origin) -> Ball:
+        seen = place * frame.turn + frame.slide
+        steady = seen if self._shown is None else self._shown[1] + (place - self._shown[0]) * abs(frame.turn)
+        self._shown = place, steady
+        x, y, width, height, steady_x, steady_y = (np.array([seen, size, steady]).view(float) * self._scale).tolist()
+        return Ball(x, y, width, height, score, origin, steady_x, steady_y)
+
+
+def _bridge(a: _Node, b: _Node, following: list[_Node], frame: _Frame) -> complex | None:
+    """Where a hidden ball was: on the cubic that leaves `a` and reaches `b` at their own velocities."""
+    ticks = b.frame.tick - a.frame.tick
+    if b.velocity is None or ticks > LONGEST_FILL + 1.1:
+        return None
+    chord, share, zoom = b.place - a.place, (frame.tick - a.frame.tick) / ticks, abs(frame.turn)
+    onward = following[0].velocity if following else None
+    leave, reach = (chord if velocity is None else velocity * ticks / zoom for velocity in (a.velocity, onward))
+    return a.place + chord * share + share * (1 - share) * ((leave - chord) * (1 - share) - (reach - chord) * share)
