@@ -50,7 +50,9 @@ def distinct(root: Path, pattern: str) -> list[Path]:
 
 
 def _yolo_boxes(path: Path, classes: tuple[int, ...]) -> Array:
-    rows = np.array([row for row in map(str.split, path.read_text().splitlines()) if len(row) == 5], float).reshape(-1, 5)
+    rows = np.array([row for row in map(str.split, path.read_text().splitlines()) if len(row) == 5], float).reshape(
+        -1, 5
+    )
     rows = rows[np.isin(rows[:, 0], classes)]
     return from_centres(rows[:, 1:3], rows[:, 3:])
 

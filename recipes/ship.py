@@ -21,7 +21,12 @@ def main(run: str, work: Path) -> None:
     if name == "ball":
         network, convert, draw, samples = BallNetwork(), ball_convert, ball.sampler(work), 300
     else:
-        network, convert, draw, samples = DetectorNetwork(people.PRESETS[name]), people_convert, people.sampler(work), 64
+        network, convert, draw, samples = (
+            DetectorNetwork(people.PRESETS[name]),
+            people_convert,
+            people.sampler(work),
+            64,
+        )
     # Half precision is what ships for further training, so the INT8 network is made from the same values.
     trained = load_file(work / run / "weights.safetensors")
     weights = {key: value.half() if value.ndim > 1 else value for key, value in trained.items()}

@@ -35,7 +35,9 @@ def _encode(pool_path: Path, index: int) -> list[bytes]:
 
 def _decode(files: Iterable[bytes]) -> bytes:
     rgb, *more = (Image.open(io.BytesIO(file)) for file in files)
-    channels = [part for image in more for part in np.vsplit(np.asarray(image.convert("L")), image.height // rgb.height)]
+    channels = [
+        part for image in more for part in np.vsplit(np.asarray(image.convert("L")), image.height // rgb.height)
+    ]
     return np.dstack([rgb.convert("RGB"), *channels]).tobytes()
 
 

@@ -6,9 +6,9 @@ import torch
 from safetensors.torch import load_file
 
 from sideline.training import degrade
-from sideline.training.loop import Schedule, train
 from sideline.training.detector.network import YOLC, DetectorNetwork
 from sideline.training.detector.samples import Sampler
+from sideline.training.loop import Schedule, train
 from sideline.training.pool import Pool, pack
 
 

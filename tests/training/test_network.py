@@ -10,9 +10,9 @@ from sideline.core.boxes import from_centres, iou
 from sideline.runtime.engine import WEIGHTS, Engine
 from sideline.training.depthwise import freeze_slow_depthwise
 from sideline.training.detector.convert import Deployed, to_int8, to_onnx
-from sideline.training.layers import MixedLocalChannelAttention, SparseSpatialAttention
 from sideline.training.detector.losses import assign, distribution_loss, wiou_loss
 from sideline.training.detector.network import FFRD, YOLC, YOLC_PEOPLE, DetectorNetwork
+from sideline.training.layers import MixedLocalChannelAttention, SparseSpatialAttention
 from sideline.training.loop import Targets
 
 

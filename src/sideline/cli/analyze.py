@@ -18,12 +18,18 @@ def analyze(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The run folder.", show_default="NAME-run")
     ] = None,
-    only: Annotated[str | None, typer.Option(help="What to look for: players, ball.", show_default="everything")] = None,
+    only: Annotated[
+        str | None, typer.Option(help="What to look for: players, ball.", show_default="everything")
+    ] = None,
     detector: DetectorOption = None,
     fps: Annotated[float | None, typer.Option(help="The frame rate of a folder of frames.")] = None,
     every_frame: Annotated[
-        bool, typer.Option("--every-frame", help="Detect on every frame, not only key frames.")
+        bool, typer.Option("--every-frame", help="Search all of every frame. Several times slower.")
     ] = False,
+    depth: Annotated[
+        Path | None, typer.Option(help="Aligned 16-bit depth: a folder of PNGs or a lossless video.")
+    ] = None,
+    intrinsics: Annotated[Path | None, typer.Option(help="The depth's intrinsics, as JSON.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Find and track the people and the ball in a clip, and write a run folder with a report."""
@@ -36,6 +42,8 @@ def analyze(
             detector=detector,
             fps=fps,
             every_frame=every_frame,
+            depth=depth,
+            intrinsics=intrinsics,
             overwrite=overwrite,
             progress=progress,
         )
@@ -43,5 +51,8 @@ def analyze(
         print(note, file=sys.stderr)
     frames, seconds = len(run.frames), time.monotonic() - started
     found = {"players": f"Tracks: {run.tracks['track_id'].n_unique()}.", "ball": f"Ball: in {len(run.ball)} frames."}
-    print(*(found[part] for part in run.info.parts), f"Frames: {frames} in {seconds:.1f} s, {frames / seconds:.0f} a second.")
+    print(
+        *(found[part] for part in run.info.parts),
+        f"Frames: {frames} in {seconds:.1f} s, {frames / seconds:.0f} a second.",
+    )
     typer.echo(f"Report: {typer.format_filename(output / REPORT)}")

@@ -26,7 +26,9 @@ def _is_bounce(into: Array, out: Array) -> bool:
     return bool(abs(push[0]) < -UPRIGHT * push[1] and speeds[1] < (1.0 if into[1] > 0 else 2.5) * speeds[0])
 
 
-def find_play(ball: "pl.DataFrame", frames: "pl.DataFrame", size: tuple[int, int]) -> "tuple[pl.DataFrame, pl.DataFrame]":
+def find_play(
+    ball: "pl.DataFrame", frames: "pl.DataFrame", size: tuple[int, int]
+) -> "tuple[pl.DataFrame, pl.DataFrame]":
     """The events and the rallies. Both are empty without a clock."""
     import polars as pl
 
@@ -40,7 +42,9 @@ def find_play(ball: "pl.DataFrame", frames: "pl.DataFrame", size: tuple[int, int
         for time_s, into, out in breaks(times[piece], path[piece]):
             rows.append(piece[0] + int(np.abs(times[piece[0] : piece[-1] + 1] - time_s).argmin()))
             kinds.append("bounce" if _is_bounce(into, out) else "hit")
-    events = ball["frame", "time_s", "x", "y"][rows].insert_column(2, pl.Series("kind", kinds, pl.Enum(["hit", "bounce"])))
+    events = ball["frame", "time_s", "x", "y"][rows].insert_column(
+        2, pl.Series("kind", kinds, pl.Enum(["hit", "bounce"]))
+    )
 
     ahead = np.searchsorted(times[seen], times[seen] + 0.09).clip(max=len(seen) - 1)
     span_s = times[seen[ahead]] - times[seen]
@@ -55,7 +59,9 @@ def find_play(ball: "pl.DataFrame", frames: "pl.DataFrame", size: tuple[int, int
             "end_frame": last["frame"],
             "start_s": first["time_s"],
             "end_s": last["time_s"],
-            "hits": pl.Series(np.searchsorted(hits, last["frame"], "right") - np.searchsorted(hits, first["frame"]), dtype=pl.Int32),
+            "hits": pl.Series(
+                np.searchsorted(hits, last["frame"], "right") - np.searchsorted(hits, first["frame"]), dtype=pl.Int32
+            ),
         }
     )
     return events, rallies

@@ -13,10 +13,10 @@ from av.container import InputContainer
 
 from sideline.core.boxes import Array
 from sideline.core.errors import SidelineError
-from sideline.media.images import SUFFIXES, Images, _in_number_order, read_image
+from sideline.media.images import SUFFIXES, Images, frame_files, read_image
 from sideline.media.intrinsics import Intrinsics, read_intrinsics
 from sideline.media.source import Source
-from sideline.media.video import Video, _family, _open
+from sideline.media.video import Video, family, open_container
 
 WANTED = "depth must be the camera's own 16-bit values, as PNGs or lossless video such as FFV1 in gray16le"
 PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
@@ -25,10 +25,7 @@ SAME_TIME_S = 0.001
 
 class _Pngs:
     def __init__(self, path: Path) -> None:
-        self._files = [path]
-        if path.is_dir():
-            files = (file for file in path.iterdir() if file.suffix.lower() == ".png" and file.is_file())
-            self._files = sorted((file for file in files if not file.name.startswith(".")), key=_in_number_order)
+        self._files = frame_files(path, {".png"})
         sizes = {size: file for file in self._files if (size := self._size(file))}
         if not sizes:
             raise SidelineError(f"{path} {'holds no' if path.is_dir() else 'is not a'} readable PNG: {WANTED}")
@@ -50,13 +47,13 @@ class _Pngs:
 
     def read(self, places: Iterable[int]) -> Iterator[Array | None]:
         for place in places:
-            yield _decode(self._files[place], cv2.IMREAD_UNCHANGED) if self._size(self._files[place]) else None
+            yield read_image(self._files[place], cv2.IMREAD_UNCHANGED) if self._size(self._files[place]) else None
 
 
 class _Film:
     def __init__(self, path: Path) -> None:
         self._path = path
-        container, stream = _open(path)
+        container, stream = open_container(path)
         with container:
             context = stream.codec_context
             if context.pix_fmt not in ("gray16le", "gray16be"):
@@ -68,7 +65,7 @@ class _Film:
         _refuse_turned(Video(path))
 
     def read(self, places: Iterable[int]) -> Iterator[Array | None]:
-        container, stream = _open(self._path)
+        container, stream = open_container(self._path)
         with container:
             packets = enumerate(_packets(container, stream))
             for place in places:
@@ -154,16 +151,6 @@ def _shown(size: tuple[int, int]) -> str:
     return f"{size[0]}x{size[1]}"
 
 
-def _decode(file: Path, flags: int) -> Array | None:
-    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    try:
-        return cv2.imdecode(np.fromfile(file, np.uint8), flags)
-    except cv2.error:
-        return None
-    finally:
-        cv2.utils.logging.setLogLevel(level)
-
-
 def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
     """A packet for each frame that a player would show."""
     with suppress(av.FFmpegError):
@@ -173,10 +160,10 @@ def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator[av.P
 def _stamps_s(source: Source) -> Array:
     if not isinstance(source, Video):
         return np.full(source.expected_frames or 0, np.nan)
-    container, stream = _open(source.path)
+    container, stream = open_container(source.path)
     with container:
         stamps = np.array([packet.pts for packet in _packets(container, stream)], float)
-        reordered_avi = _family(container) == "avi" and stream.codec_context.has_b_frames
+        reordered_avi = family(container) == "avi" and stream.codec_context.has_b_frames
         return np.sort(stamps) * (np.nan if reordered_avi else float(stream.time_base or 0))
 
 
@@ -184,10 +171,10 @@ def _refuse_turned(source: Source) -> None:
     """A tag leaves it unknown whether the depth and the intrinsics are of the stored picture or the upright one."""
     turned = False
     if isinstance(source, Video):
-        turned = source._display.transposed or source._display._flip is not None
+        turned = source.display.turned
     elif isinstance(source, Images):
-        stored = _decode(source._files[0], cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
-        turned = stored is not None and not np.array_equal(stored, np.asarray(read_image(source._files[0])))
+        stored = read_image(source.files[0], cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
+        turned = stored is not None and not np.array_equal(stored, np.asarray(read_image(source.files[0])))
     if turned:
         raise SidelineError(
             f"{source.path} has a rotation or mirror tag, so depth cannot be matched to it:"

@@ -1,7 +1,7 @@
 """An image, or a folder of frames."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import cv2
@@ -15,12 +15,12 @@ SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", 
 GUESSED_FPS = 30.0  # paces the tracker when no rate is given; never reported
 
 
-def read_image(path: Path) -> Array | None:
-    """RGB, turned upright by its EXIF tag, or None if it cannot be decoded."""
+def read_image(path: Path, flags: int = cv2.IMREAD_COLOR_RGB) -> Array | None:
+    """By default RGB, turned upright by its EXIF tag. None if it cannot be decoded."""
     data = np.fromfile(path, np.uint8)
     level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     try:
-        return cv2.imdecode(data, cv2.IMREAD_COLOR_RGB)
+        return cv2.imdecode(data, flags)
     except cv2.error:
         return None
     finally:
@@ -31,23 +31,28 @@ def _in_number_order(path: Path) -> list[str | int]:
     return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", path.stem.lower())]
 
 
+def frame_files(path: Path, suffixes: Collection[str]) -> list[Path]:
+    """The file itself, or a folder's files in the order of the numbers in their names."""
+    if not path.is_dir():
+        return [path]
+    files = (file for file in path.iterdir() if file.suffix.lower() in suffixes and file.is_file())
+    return sorted((file for file in files if not file.name.startswith(".")), key=_in_number_order)
+
+
 class Images(Source):
     def __init__(self, path: Path, fps: float | None) -> None:
         self.path, self.damage, self._fps = path, Damage(), fps or GUESSED_FPS
-        self._files = [path]
-        if path.is_dir():
-            images = (file for file in path.iterdir() if file.suffix.lower() in SUFFIXES and file.is_file())
-            self._files = sorted((file for file in images if not file.name.startswith(".")), key=_in_number_order)
-        first = next((rgb for rgb in map(read_image, self._files) if rgb is not None), None)
+        self.files = frame_files(path, SUFFIXES)
+        first = next((rgb for rgb in map(read_image, self.files) if rgb is not None), None)
         if first is None:
             raise SidelineError(f"{path} {'holds no' if path.is_dir() else 'is not a'} readable image")
         self.size = (first.shape[1], first.shape[0])
-        self.expected_frames = len(self._files)
-        self.timed = fps is not None or len(self._files) == 1
+        self.expected_frames = len(self.files)
+        self.timed = fps is not None or len(self.files) == 1
 
     def __iter__(self) -> Iterator[Frame]:
         self.damage = Damage()
-        for index, file in enumerate(self._files):
+        for index, file in enumerate(self.files):
             rgb = read_image(file)
             if rgb is None:
                 self.damage.lost_frames += 1

@@ -25,6 +25,7 @@ class Display:
         self.transposed = abs(b) > abs(a)
         mirrored = (c < 0, b < 0) if self.transposed else (a < 0, d < 0)
         self._flip = {(True, False): 1, (False, True): 0, (True, True): -1}.get(mirrored)
+        self.turned = self.transposed or self._flip is not None
         self.size = self.swap((max(1, round(first.width * (stream.sample_aspect_ratio or 1))), first.height))
         self.first_field = int(stream.codec_context.field_order in _BOTTOM_FIELD_FIRST)
         self._converters: dict[tuple[str, int, int], VideoReformatter] = {}

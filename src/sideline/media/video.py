@@ -20,7 +20,7 @@ BROWSER_CODECS = {"mov": {"h264", "vp9"}, "matroska": {"vp8", "vp9"}}
 SKIPPED_BYTES = 512  # more than Matroska puts between two packets
 
 
-def _open(path: Path) -> tuple[InputContainer, av.VideoStream]:
+def open_container(path: Path) -> tuple[InputContainer, av.VideoStream]:
     try:
         container = av.open(str(path.absolute()), options={"format_whitelist": FORMATS}, metadata_errors="ignore")
     except av.FFmpegError as error:
@@ -38,14 +38,14 @@ def _open(path: Path) -> tuple[InputContainer, av.VideoStream]:
     return container, films[0]
 
 
-def _family(container: InputContainer) -> str:
+def family(container: InputContainer) -> str:
     return container.format.name.split(",")[0]
 
 
 def _declared_end_s(container: InputContainer, stream: av.VideoStream) -> float | None:
     """When the file's header says its last packet ends, where a format records that."""
     tick = float(stream.time_base or 0)
-    match _family(container):
+    match family(container):
         case "avi":  # FFmpeg scales an AVI's duration down to the bytes present, but not its frame count
             return stream.frames * tick
         case "mov" if stream.duration:
@@ -67,31 +67,31 @@ class _Tally:
 class Video(Source):
     def __init__(self, path: Path) -> None:
         self.path, self.damage = path, Damage()
-        container, stream = _open(path)
+        container, stream = open_container(path)
         with container:
             self._rate = float(stream.average_rate or stream.guessed_rate or 30)
             with closing(self._decode(container, stream, Clock(1 / self._rate), _Tally())) as frames:
                 first = next(frames, None)
             if first is None:
                 raise SidelineError(f"{path} is truncated or damaged: none of its frames can be decoded")
-            self._display = Display(stream, first)
-            self.size = self._display.size
+            self.display = Display(stream, first)
+            self.size = self.display.size
             duration_s = (container.duration or 0) / av.time_base
             self.expected_frames = stream.frames or round(duration_s * self._rate) or None
             self.plays_in_browser = (
-                stream.codec_context.name in BROWSER_CODECS.get(_family(container), ())
+                stream.codec_context.name in BROWSER_CODECS.get(family(container), ())
                 and first.format.name in ("yuv420p", "yuvj420p")
                 and not first.interlaced_frame
                 and first.width * first.height <= 4096 * 2304
             )
 
     def __iter__(self) -> Iterator[Frame]:
-        container, stream = _open(self.path)
+        container, stream = open_container(self.path)
         clock, tally, tick = Clock(1 / self._rate), _Tally(), float(stream.time_base or 0)
         with container:
             stream.thread_type = "AUTO"
             # AVI stores no display times, but a frame leaves the decoder at a steady decode time.
-            by_decode_time = _family(container) == "avi"
+            by_decode_time = family(container) == "avi"
             for raw in self._decode(container, stream, clock, tally):
                 stamp = raw.dts if by_decode_time else raw.pts
                 if not tally.frames and tally.damaged and stream.start_time is not None:
@@ -99,7 +99,7 @@ class Video(Source):
                 time_s = clock.tick(None if stamp is None else stamp * tick)
                 self.start_s = clock.start_s or 0.0
                 tally.patched += raw.is_corrupt
-                yield VideoFrame(tally.frames, time_s, self.size, raw, self._display)
+                yield VideoFrame(tally.frames, time_s, self.size, raw, self.display)
                 tally.frames += 1
             missing_s = (_declared_end_s(container, stream) or 0) - tally.end_s
         # Headers round, and reordered frames blur the end, so a short shortfall counts only with other evidence.
@@ -125,7 +125,7 @@ class Video(Source):
             clock.suspect()
 
         # Matroska's length is that of its longest stream, and it skips bad data without an error.
-        matroska, next_byte = _family(container) == "matroska", None
+        matroska, next_byte = family(container) == "matroska", None
         try:
             for packet in container.demux() if matroska else container.demux(stream):
                 if not packet.size:

@@ -49,7 +49,9 @@ class BallFinder:
     def logits(self, moment: Moment) -> Array:
         """How much each 8x8 cell of the view looks like a ball."""
         width, height = size = moment.now.size
-        return self._run(moment.stacked((0, 0, *size), size), _padded(size))[0, : -(-height // STRIDE), : -(-width // STRIDE)]
+        return self._run(moment.stacked((0, 0, *size), size), _padded(size))[
+            0, : -(-height // STRIDE), : -(-width // STRIDE)
+        ]
 
     def _run(self, stacked: Array, canvas: tuple[int, int]) -> Array:
         if stacked.shape[1::-1] != canvas:
@@ -76,7 +78,9 @@ def read(output: Array) -> Detections:
     best = np.argsort(-logits[rows, columns], kind="stable")[:MOST_CANDIDATES]
     cells = output[:, rows[best], columns[best]].T.astype(float)
     centres = np.column_stack([columns[best], rows[best]]) + 0.5 + cells[:, 1:3]
-    return distinct(Detections(geometry.from_centres(centres, np.exp(cells[:, 3:])) * STRIDE, 1 / (1 + np.exp(-cells[:, 0]))))
+    return distinct(
+        Detections(geometry.from_centres(centres, np.exp(cells[:, 3:])) * STRIDE, 1 / (1 + np.exp(-cells[:, 0])))
+    )
 
 
 def distinct(found: Detections) -> Detections:

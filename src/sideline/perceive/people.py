@@ -14,16 +14,22 @@ from sideline.core.records import Detections
 from sideline.perceive.checkpoints import locate
 from sideline.perceive.network import Network
 from sideline.perceive.overlaps import distinct, doubt_nested
-from sideline.perceive.sheets import MOST_ZOOM, Sheet, Size, choose_windows, covered
+from sideline.perceive.sheets import Sheet, Size, choose_windows, covered, survey
 
 FLOOR = 0.05
 WHOLE_PX = 640  # long side of the whole view
+MOST_ZOOM = 1.6  # and the most that it enlarges the source
 SHEET_SIDES = {360: (448, 224), 488: (576, 256), 640: (736, 320)}  # its short side, up to: main and half sheet
 # A person's long side in the whole view:
 SMALL_PX = 30  # under this they get a glance
 NEAR_PX = 120  # over this the half-scale view is enough
 LARGE_PX = 200  # over this they outgrow what the network sees at once, so the half-scale view is better
-MOST_GLANCES = 40  # beyond those on the main sheet
+MOST_GLANCES = 400  # beyond those on the main sheet
+FEWEST_HINTS = 40  # a thorough search follows this many faint hints, and more only if they are less faint
+FIRM_HINT = 0.15
+TINY_PX = 16  # when the smaller people are under this, a thorough search surveys the picture at a larger scale
+SURVEY_PX = 26  # at which they have this size
+SURVEY_PIXELS = 3840 * 2160  # the most that a survey looks at
 
 
 @lru_cache(64)
@@ -85,11 +91,18 @@ class Detector:
         parts = [glanced]
 
         left = wanted[~covered(windows, wanted, size)]
-        most = MOST_GLANCES
-        if not thorough:  # hints get only the room that is spare
-            most = math.ceil(len(choose_windows(left, size, most)) / closer.room) * closer.room
-        hints = found.boxes[is_small(found.boxes) & ~covered(windows, found.boxes, size)]
-        more = choose_windows(np.vstack([left, hints]), size, most)
+        hints = found[is_small(found.boxes)]
+        if thorough:
+            sure = extent(np.vstack([expected, found.boxes[found.scores > self.confident]]))
+            typical = np.quantile(sure, 0.3) if len(sure) else 0
+            if typical < TINY_PX and scale < 0.8:
+                zoom = min(scale * SURVEY_PX / max(typical, 1), 1, (SURVEY_PIXELS / size[0] / size[1]) ** 0.5)
+                surveyed = survey(self._network, rgb, zoom, main.size, FLOOR)
+                hints = distinct(Detections.join([hints, surveyed[is_small(surveyed.boxes)]]))
+            hints, most = hints[: max(FEWEST_HINTS, (hints.scores > FIRM_HINT).sum())], MOST_GLANCES
+        else:  # hints get only the room that is spare
+            most = math.ceil(len(choose_windows(left, size, MOST_GLANCES)) / closer.room) * closer.room
+        more = choose_windows(np.vstack([left, hints.boxes[~covered(windows, hints.boxes, size)]]), size, most)
         for start in range(0, len(more), closer.room):
             parts.append(look(closer, more[start : start + closer.room])[1])
 
@@ -107,7 +120,9 @@ class Detector:
             return None
         self._network.prepare(main.size, half.size)
         width, height = main.whole
-        sheet = np.pad(resize(rgb, width, height), ((0, main.size[1] - height), (0, main.size[0] - width), (0, 0)), "edge")
+        sheet = np.pad(
+            resize(rgb, width, height), ((0, main.size[1] - height), (0, main.size[0] - width), (0, 0)), "edge"
+        )
         response = self._network.attention(sheet)
         return None if response is None else response[: -(-height // 8), : -(-width // 8)]
 

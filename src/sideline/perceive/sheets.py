@@ -4,6 +4,8 @@ A sheet holds the whole picture, scaled down, and glances: the surroundings of s
 A pass has a large fixed cost, and a network compiled for one size is quicker, so sheets come in few sizes.
 """
 
+from itertools import product
+
 import numpy as np
 
 from sideline.core import boxes as geometry
@@ -14,8 +16,9 @@ from sideline.perceive.network import PADDING, Network
 
 CELL = np.array([64, 84])  # width and height of a glance on the sheet
 PERSON_PX = 48  # the height at which a glance shows its person
-MOST_ZOOM = 1.6  # of the source's own pixels
+GLANCE_ZOOM = 2.2  # the most that a glance enlarges the source's own pixels
 MARGIN_PX = 4  # a box this near a glance's edge may be cut off
+SEAM_PX = 16  # the least overlap of a survey's tiles
 
 Size = tuple[int, int]
 
@@ -25,7 +28,7 @@ def choose_windows(boxes: Array, size: Size, most: int) -> Array:
     if not most or not len(boxes):
         return np.empty((0, 4), int)
     extent = (geometry.sizes(boxes) / [0.8, 1]).max(1)
-    span = np.minimum(CELL * np.maximum(extent / PERSON_PX, 1 / MOST_ZOOM)[:, None], size)
+    span = np.minimum(CELL * np.maximum(extent / PERSON_PX, 1 / GLANCE_ZOOM)[:, None], size)
     corner = (geometry.centres(boxes) - span / 2).clip(0, size - span)
     windows = np.hstack([corner, corner + span]).round().astype(int)
     served = _holds(windows[:, None], boxes, size, 2 * MARGIN_PX) & (extent[:, None] < 1.5 * extent)
@@ -49,6 +52,21 @@ def _holds(windows: Array, boxes: Array, size: Size, margin_px: float) -> Array:
 def covered(windows: Array, boxes: Array, size: Size) -> Array:
     """(N,): whether some window shows each box whole."""
     return np.asarray(_holds(windows[:, None], boxes, size, 2 * MARGIN_PX).any(0))
+
+
+def survey(network: Network, rgb: Array, scale: float, tile: Size, floor: float) -> Detections:
+    """The people in `rgb` seen at `scale`, on overlapping tiles of one size. Those at a seam may be cut or doubled."""
+    full = np.array(rgb.shape[1::-1])
+    shown = np.round(full * scale).astype(int).clip(min=1)
+    canvas = np.full((*np.maximum(shown, tile)[::-1], 3), PADDING, np.uint8)
+    canvas[: shown[1], : shown[0]] = resize(rgb, *shown)
+    spare = np.maximum(shown - tile, 0)
+    counts = np.ceil(spare / np.subtract(tile, SEAM_PX)).astype(int) + 1
+    parts = []
+    for x, y in product(*(np.linspace(0, end, count).astype(int) for end, count in zip(spare, counts, strict=True))):
+        found = network.on_sheet(canvas[y : y + tile[1], x : x + tile[0]], floor)
+        parts.append(Detections(geometry.clip((found.boxes + np.array([x, y, x, y])) / scale, *full), found.scores))
+    return Detections.join(parts)
 
 
 class Sheet:

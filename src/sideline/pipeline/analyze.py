@@ -6,9 +6,12 @@ from pathlib import Path
 
 import cv2
 
+from sideline.core.errors import SidelineError
 from sideline.core.records import FrameResult
 from sideline.measure.play import find_play
+from sideline.measure.ranging import with_ranges
 from sideline.media.ahead import read_ahead
+from sideline.media.depth import Depth, open_depth
 from sideline.media.footage import open_footage
 from sideline.media.source import Frame, Source
 from sideline.pipeline.parts import Analysis, DetectorChoice, PartChoice, choose_parts
@@ -23,14 +26,16 @@ READ_AHEAD_PIXELS = 17_000_000  # eight frames of 1080p
 Progress = Callable[[int, int | None], None]
 
 
-def _results(source: Source, analysis: Analysis, on_frame: Callable[[Frame], None]) -> Generator[FrameResult, None, None]:
+def _results(
+    source: Source, analysis: Analysis, on_frame: Callable[[Frame], None]
+) -> Generator[FrameResult, None, None]:
     def watched(frames: Iterator[Frame]) -> Iterator[Frame]:
         for frame in frames:
             yield frame
             on_frame(frame)
 
-    depth = min(max(READ_AHEAD_PIXELS // (source.size[0] * source.size[1]), 2), 16)
-    with closing(read_ahead(source, depth)) as frames:
+    ahead = min(max(READ_AHEAD_PIXELS // (source.size[0] * source.size[1]), 2), 16)
+    with closing(read_ahead(source, ahead)) as frames:
         yield from analysis(watched(frames))
 
 
@@ -56,6 +61,8 @@ def analyze(
     detector: DetectorChoice = None,
     fps: float | None = None,
     every_frame: bool = False,
+    depth: str | Path | None = None,
+    intrinsics: str | Path | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Run:
@@ -65,7 +72,10 @@ def analyze(
     each frame with the frames done and the frames expected.
     """
     parts = choose_parts(only)
+    if (depth is None) != (intrinsics is None) or (depth is not None and "players" not in parts):
+        raise SidelineError("range needs both the depth and its intrinsics, and players among the parts")
     source = open_footage(path, fps)
+    ranging = None if depth is None or intrinsics is None else open_depth(depth, intrinsics, source)
     with ExitStack() as stack:
         # OpenCV's workers gain nothing on pictures this small, and spin on cores that decoding needs.
         stack.callback(cv2.setNumThreads, cv2.getNumThreads())
@@ -87,7 +97,9 @@ def analyze(
         for result in stack.enter_context(closing(_results(source, analysis, on_frame))):
             tables.add(result)
         frames, tracks, ball = tables.finish()
-        info = _describe(source, parts, analysis.detector, every_frame)
+        if ranging:
+            tracks = with_ranges(tracks, frames, ranging)
+        info = _describe(source, parts, analysis.detector, every_frame, ranging)
         run = Run(frames, tracks, ball, *find_play(ball, frames, source.size), info, folder)
         if progress:
             progress(len(run.frames), len(run.frames))
@@ -103,7 +115,7 @@ def analyze(
     return run
 
 
-def _describe(source: Source, parts: list[str], detector: str | None, every_frame: bool) -> Info:
+def _describe(source: Source, parts: list[str], detector: str | None, every_frame: bool, depth: Depth | None) -> Info:
     return Info(
         source=str(source.path.resolve()),
         width=source.size[0],
@@ -115,4 +127,6 @@ def _describe(source: Source, parts: list[str], detector: str | None, every_fram
         lost_frames=source.damage.lost_frames,
         lost_s=source.damage.lost_s,
         patched_frames=source.damage.patched_frames,
+        depth=str(depth.path.resolve()) if depth else None,
+        lost_depth_frames=depth.lost_frames if depth else 0,
     )

@@ -22,7 +22,9 @@ class BallPass:
     The finder sees frames at `size`. With `every_frame` it searches all of each.
     """
 
-    def __init__(self, finder: BallFinder, source_size: tuple[int, int], size: tuple[int, int], *, every_frame: bool) -> None:
+    def __init__(
+        self, finder: BallFinder, source_size: tuple[int, int], size: tuple[int, int], *, every_frame: bool
+    ) -> None:
         self._finder, self._size, self._every_frame = finder, size, every_frame
         self._scale = max(source_size) / max(size)
         finder.prepare(size)

@@ -14,7 +14,9 @@ def _panel(rgb: Array, heat: Array, title: str) -> Array:
     """`heat` runs from 0 to 1 and covers the picture."""
     heat = cv2.resize(heat.astype(np.float32), rgb.shape[1::-1])
     colours = cv2.applyColorMap((255 * heat).astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
-    mixed = cv2.addWeighted(cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB), 0.4, colours, 0.7, 0)
+    mixed = cv2.addWeighted(
+        cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB), 0.4, colours, 0.7, 0
+    )
     panel = cv2.copyMakeBorder(mixed, TITLE_PX, 0, 0, 0, cv2.BORDER_CONSTANT)
     cv2.putText(panel, title, (8, TITLE_PX - 9), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (255, 255, 255), 1, cv2.LINE_AA)
     return panel

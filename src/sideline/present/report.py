@@ -1,4 +1,4 @@
-"""The report: one HTML file that draws the tracks over the original video."""
+"""The report: one HTML file that draws the tracks and the ball over the original video."""
 
 import base64
 import gzip
@@ -16,6 +16,7 @@ from sideline.store.run import Run
 from sideline.store.tables import BOX
 
 PAGE = Path(__file__).with_name("page")
+NO_BALL = 255
 BOX_STEPS = 16_383  # a box is stored in this many steps of the frame's size
 
 
@@ -39,7 +40,7 @@ def write_report(run: Run, staging: Path, *, preview: bool) -> None:
     timed = not frames["time_s"].has_nulls()
     numbers = frames["frame"].to_numpy()
     times = frames["time_s"].to_numpy() if timed else numbers / GUESSED_FPS
-    source = Path(info.source)
+    source, ball = Path(info.source), frames.join(run.ball, "frame", "left", maintain_order="left")
     data = {
         "width": info.width,
         "height": info.height,
@@ -53,6 +54,13 @@ def write_report(run: Run, staging: Path, *, preview: bool) -> None:
         "ids": _pack(tracks["track_id"].to_numpy(), "<i4"),
         "origins": _pack(tracks["origin"].to_physical().to_numpy(), "u1"),
         "boxes": _pack(np.round(tracks[BOX].to_numpy() / np.tile([info.width, info.height], 2) * BOX_STEPS), "<u2"),
+        "ball": _pack(np.nan_to_num(ball["x", "y", "width", "steady_x", "steady_y"].to_numpy()), "<f4"),
+        "ballOrigins": _pack(ball["origin"].to_physical().fill_null(NO_BALL).to_numpy(), "u1"),
+        "shots": _pack(frames["shot"].to_numpy(), "<i4"),
+        "events": run.events["frame", "kind"].rows(),
+        "rallies": run.rallies["start_frame", "end_frame", "hits"].rows(),
+        "distances": _pack(tracks["distance_m"].to_numpy(), "<f4") if info.depth else None,
+        "parts": info.parts,
     }
     pages = jinja2.Environment(loader=jinja2.FileSystemLoader(PAGE), autoescape=True)
     page = pages.get_template("report.html").render(name=source.name, run=run, data=data)

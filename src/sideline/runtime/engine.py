@@ -38,7 +38,11 @@ class Engine:
         except RuntimeError as error:
             raise SidelineError(f"{path} is not an ONNX model that OpenVINO can read") from error
         shapes = [port.partial_shape for port in self._model.inputs]
-        if len(shapes) != 1 or shapes[0].rank.is_dynamic or not shapes[0].compatible(ov.PartialShape([1, channels, -1, -1])):
+        if (
+            len(shapes) != 1
+            or shapes[0].rank.is_dynamic
+            or not shapes[0].compatible(ov.PartialShape([1, channels, -1, -1]))
+        ):
             raise SidelineError(f"{path} must have one input, of shape (1, {channels}, height, width)")
         height, width = shapes[0][2], shapes[0][3]
         self.size = (height.get_length(), width.get_length()) if height.is_static and width.is_static else None

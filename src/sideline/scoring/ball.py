@@ -20,16 +20,19 @@ COLUMNS = ("frame|framenum", "visibility|visible|ball", "x", "y")
 
 def read_tracknet(path: Path) -> Array:
     """(N, 3) of frame, x and y. Where the ball is not visible, x and y are NaN."""
-    order, rows = None, []
+    order = [0, 1, 2, 3]
+    rows: list[tuple[float, float, float]] = []
     for line in read_lines(path.read_text(encoding="utf-8-sig", errors="replace"), path):
         if not rows and np.isfinite(line.values).sum() < 2:  # a title or the header
             names = [re.sub(r"\W|_", "", field).lower() for field in line.fields]
-            found = [next((n for n, name in enumerate(names) if re.fullmatch(column, name)), None) for column in COLUMNS]
-            order = order if None in found else found
+            named = [n for column in COLUMNS for n, name in enumerate(names) if re.fullmatch(column, name)]
+            order = named if len(named) == len(COLUMNS) else order
             continue
-        frame, visible, x, y = (line.values[n] if n < len(line.values) else np.nan for n in order or range(4))
+        frame, visible, x, y = (line.values[n] if n < len(line.values) else np.nan for n in order)
         if not (frame >= 0 and frame % 1 == 0 and visible >= 0) or (visible and not np.isfinite([x, y]).all()):
-            raise SidelineError(f"{path}, line {line.number}: expected Frame (from 0), Visibility, X, Y, not {line.text!r}")
+            raise SidelineError(
+                f"{path}, line {line.number}: expected Frame (from 0), Visibility, X, Y, not {line.text!r}"
+            )
         rows.append((frame, x, y) if visible else (frame, np.nan, np.nan))
     truth = np.array(rows).reshape(-1, 3)
     if not rows or len(set(truth[:, 0])) < len(rows):

@@ -27,7 +27,7 @@ ATTENDED_SHARE = 0.1
 SPOILERS = {"blur": degrade.motion_blur, "glare": degrade.glare}
 
 
-def _read_labels(path: Path) -> COCO:
+def read_labels(path: Path) -> COCO:
     truth = COCO()
     try:
         truth.dataset = {"info": {}, **json.loads(path.read_bytes())}
@@ -84,7 +84,7 @@ def people_figures(truth: COCO, predictions: list[dict[str, Any]]) -> dict[str, 
     }
 
 
-def _results(image: int, category: int, found: Detections) -> list[dict[str, Any]]:
+def as_results(image: int, category: int, found: Detections) -> list[dict[str, Any]]:
     rows = zip(to_xywh(found.boxes).astype(float).round(2).tolist(), found.scores.tolist(), strict=True)
     return [{"image_id": image, "category_id": category, "bbox": box, "score": round(score, 5)} for box, score in rows]
 
@@ -96,7 +96,7 @@ def attention_hit_rate(response: Array, centres: Array) -> float:
 
 
 def score_people(folder: Path, save: Path | None, model: str | None, progress: Progress) -> dict[str, float | None]:
-    truth = _read_labels(folder / "labels.json")
+    truth = read_labels(folder / "labels.json")
     detector, finder, hit_rates = Detector(model), BallFinder(), []
     predictions: list[dict[str, Any]] = []
     spoiled: dict[str, list[dict[str, Any]]] = {name: [] for name in SPOILERS}
@@ -104,10 +104,10 @@ def score_people(folder: Path, save: Path | None, model: str | None, progress: P
         (moment,) = moments(open_footage(folder / "images" / image["file_name"]))
         frame, balls = moment.now.frame, finder.search(moment)
         rgb, scale = frame.rgb(), max(frame.size) / max(moment.now.size)
-        predictions += _results(image["id"], PERSON, detector(rgb))
-        predictions += _results(image["id"], BALL, Detections(balls.boxes * scale, balls.scores))
+        predictions += as_results(image["id"], PERSON, detector(rgb))
+        predictions += as_results(image["id"], BALL, Detections(balls.boxes * scale, balls.scores))
         for name, spoil in SPOILERS.items():
-            spoiled[name] += _results(image["id"], PERSON, detector(spoil(rgb, np.random.default_rng(done))))
+            spoiled[name] += as_results(image["id"], PERSON, detector(spoil(rgb, np.random.default_rng(done))))
         people = np.array([a["bbox"] for a in truth.loadAnns(truth.getAnnIds(image["id"], PERSON, iscrowd=False))])
         if len(people) and (response := detector.attention(rgb)) is not None:
             hit_rates.append(attention_hit_rate(response, (people[:, :2] + people[:, 2:] / 2) / frame.size))

@@ -23,7 +23,9 @@ def read_mot(text: str, name: str | Path) -> Array:
         if not rows and np.isfinite(row).sum() < 3:  # a title or a header
             continue
         if len(row) < 6 or not np.isfinite(row).all() or row[0] < 1 or row[0] % 1:
-            raise SidelineError(f"{name}, line {number}: expected frame (from 1), id, left, top, width, height, not {line!r}")
+            raise SidelineError(
+                f"{name}, line {number}: expected frame (from 1), id, left, top, width, height, not {line!r}"
+            )
         rows.append(row)
     return np.array(rows).reshape(-1, 6)
 

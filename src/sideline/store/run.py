@@ -25,6 +25,8 @@ class Info:
     lost_frames: int
     lost_s: float | None
     patched_frames: int
+    depth: str | None = None
+    lost_depth_frames: int = 0
 
     @property
     def tables(self) -> list[str]:
@@ -63,6 +65,10 @@ class Run:
             notes.append(f"{timed} are withheld, because a folder of frames has no clock. Give its rate with --fps.")
         if "players" in info.parts and self.tracks.is_empty():
             notes.append("Nobody was found in this footage.")
+        if info.lost_depth_frames:
+            notes.append(f"The depth is damaged: {info.lost_depth_frames} of its frames could not be read.")
+        if info.depth and len(self.tracks) and self.tracks["distance_m"].is_null().all():
+            notes.append("Distances are withheld, because the depth has no usable values on the people found.")
         if "ball" in info.parts and self.ball.is_empty():
             notes.append("No ball in play was found.")
         return notes

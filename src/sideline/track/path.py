@@ -84,7 +84,10 @@ class PathFinder:
         if found is not None:
             step = min(frame.tick - (-np.inf if self._looked_tick is None else self._looked_tick), 1.5)
             self._looked_tick = frame.tick
-            nodes = [self._extend(frame, box, score, step) for box, score in zip(found.boxes.tolist(), found.scores.tolist(), strict=True)]
+            nodes = [
+                self._extend(frame, box, score, step)
+                for box, score in zip(found.boxes.tolist(), found.scores.tolist(), strict=True)
+            ]
             self._best = max([*nodes, *filter(None, [self._best])], key=lambda node: node.total, default=None)
             hopeless = self._best.total - START_COST if self._best else 0
             self._recent = [
@@ -144,7 +147,11 @@ class PathFinder:
             after = nodes[index] if index < len(nodes) else None
             if after and after.frame is frame:
                 yield self._ball(frame, after.place, after.size, after.score, Origin.DETECTED)
-            elif after and index and (place := _bridge(nodes[index - 1], after, nodes[index + 1 : index + 2], frame)) is not None:
+            elif (
+                after
+                and index
+                and (place := _bridge(nodes[index - 1], after, nodes[index + 1 : index + 2], frame)) is not None
+            ):
                 yield self._ball(frame, place, after.size, np.nan, Origin.FILLED if frame.looked else Origin.CARRIED)
             else:
                 yield None

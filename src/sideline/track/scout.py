@@ -95,8 +95,12 @@ class Scout:
             if rank and stands[index] and not stands[ranked[0]]:
                 break
             diameter = geometry.sizes(found.boxes[index]).min()
-            same = [lead for lead in old if lead.seen_s == time_s and np.abs(lead.centre - centres[index]).max() < diameter]
-            self._leads.append(same[0] if same else _Lead(centres[index], diameter, found.scores[index], time_s, np.zeros(2)))
+            same = [
+                lead for lead in old if lead.seen_s == time_s and np.abs(lead.centre - centres[index]).max() < diameter
+            ]
+            self._leads.append(
+                same[0] if same else _Lead(centres[index], diameter, found.scores[index], time_s, np.zeros(2))
+            )
             if not same:
                 new.append(_Lead(**vars(self._leads[-1])))
         return new

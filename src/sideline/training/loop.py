@@ -114,7 +114,9 @@ def train(model: Trainable, draw: Draw, schedule: Schedule, folder: Path) -> Non
             value.copy_(shared)
 
     steps = range(start, schedule.steps)
-    batches = DataLoader(_Batches(draw, schedule, rank), None, sampler=steps, num_workers=schedule.workers, pin_memory=on_gpu)
+    batches = DataLoader(
+        _Batches(draw, schedule, rank), None, sampler=steps, num_workers=schedule.workers, pin_memory=on_gpu
+    )
     forward = torch.compile(model) if schedule.compile else model
     averaged = [name for name, value in live.items() if value.is_floating_point()]
     history, since = [], time.monotonic()
@@ -141,7 +143,9 @@ def train(model: Trainable, draw: Draw, schedule: Schedule, folder: Path) -> Non
             (folder / "saving").replace(folder / "state.pt")
             save_file({name: value.contiguous() for name, value in average.items()}, folder / "saving")
             (folder / "saving").replace(folder / "weights.safetensors")
-            means = "  ".join(f"{name} {mean:.3f}" for name, mean in zip(losses, torch.stack(history).mean(0), strict=True))
+            means = "  ".join(
+                f"{name} {mean:.3f}" for name, mean in zip(losses, torch.stack(history).mean(0), strict=True)
+            )
             pace = (time.monotonic() - since) / len(history)
             print(f"step {done}/{schedule.steps}  {means}  {pace:.3f} s a step", flush=True)
             history, since = [], time.monotonic()

@@ -15,7 +15,13 @@ from sideline.core.boxes import Array
 
 
 def write_onnx(
-    model: nn.Module, path: Path, shape: tuple[int, int, int], *, any_size: bool, metadata: dict[str, object], outputs: int = 1
+    model: nn.Module,
+    path: Path,
+    shape: tuple[int, int, int],
+    *,
+    any_size: bool,
+    metadata: dict[str, object],
+    outputs: int = 1,
 ) -> None:
     """Trace `model` at `shape` (channels, height, width). Metadata values are stored as Python literals."""
     with warnings.catch_warnings():

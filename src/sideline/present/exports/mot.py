@@ -25,6 +25,8 @@ def write_mot(tracks: pl.DataFrame, file: BinaryIO | Path) -> None:
 
 def mot_files(run: Run, path: Path) -> dict[Path, Callable[[BinaryIO], object]]:
     if "players" not in run.info.parts:
-        raise SidelineError("this run did not look for players: analyze the footage again, with players among the parts")
+        raise SidelineError(
+            "this run did not look for players: analyze the footage again, with players among the parts"
+        )
     file = path / f"{Path(run.info.source).stem}.txt" if path.is_dir() else path
     return {file: partial(write_mot, run.tracks)}

@@ -3,6 +3,8 @@ const data = JSON.parse($("#data").textContent);
 const video = $("video");
 const canvas = $("canvas");
 const FILLED = 2;
+const NO_BALL = 255;
+const TRAIL_S = 0.7;
 const LISTED_AT_ONCE = 200;
 
 async function unpack(text, Kind) {
@@ -13,11 +15,14 @@ async function unpack(text, Kind) {
   return new Kind(await new Response(stream).arrayBuffer());
 }
 
-const [numbers, times, firstRows, ids, origins, boxes] = await Promise.all([
+const [numbers, times, firstRows, ids, origins, boxes, shots, ball, ballOrigins, distances] = await Promise.all([
   unpack(data.numbers, Int32Array), unpack(data.times, Float64Array), unpack(data.firstRows, Int32Array),
   unpack(data.ids, Int32Array), unpack(data.origins, Uint8Array), unpack(data.boxes, Uint16Array),
+  unpack(data.shots, Int32Array), unpack(data.ball, Float32Array), unpack(data.ballOrigins, Uint8Array),
+  data.distances && unpack(data.distances, Float32Array),
 ]);
 const last = times.length - 1;
+const events = new Map(data.events);
 let shown = 0; // the frame on screen
 let wanted = 0; // the frame last asked for, which runs ahead while a seek is under way
 let followed = null;
@@ -45,9 +50,25 @@ function draw(frame) {
   const { clientWidth: width, clientHeight: height } = canvas;
   canvas.width = width * devicePixelRatio;
   canvas.height = height * devicePixelRatio;
-  if (!$("#overlay").checked) return;
   const pen = canvas.getContext("2d");
   pen.scale(devicePixelRatio, devicePixelRatio);
+  if ($("#overlay").checked) drawBoxes(pen, frame, width, height);
+  if ($("#trail").checked) drawTrail(pen, trailAt(frame), width / data.width);
+}
+
+/** The ball's last moments, newest first, placed where the camera now sees them. */
+function trailAt(frame) {
+  const trail = [];
+  for (let f = frame; f >= 0 && ballOrigins[f] !== NO_BALL && shots[f] === shots[frame]; f--) {
+    const age = (times[frame] - times[f]) / TRAIL_S;
+    if (age > 1) break;
+    const [x, y] = [0, 1].map((i) => ball[5 * frame + i] + ball[5 * f + 3 + i] - ball[5 * frame + 3 + i]);
+    trail.push({ x, y, age, width: ball[5 * f + 2], filled: ballOrigins[f] === FILLED, event: events.get(numbers[f]) });
+  }
+  return trail;
+}
+
+function drawBoxes(pen, frame, width, height) {
   pen.font = "bold 12px system-ui, sans-serif";
   pen.lineWidth = 2;
   for (let row = firstRows[frame]; row < firstRows[frame + 1]; row++) {
@@ -58,9 +79,10 @@ function draw(frame) {
     pen.setLineDash(origins[row] === FILLED ? [4, 4] : []);
     pen.strokeRect(x1, y1, x2 - x1, y2 - y1);
     const top = Math.max(y1 - 15, 0);
-    pen.fillRect(x1 - 1, top, pen.measureText(id).width + 6, 15);
+    const label = distances?.[row] ? `${id} · ${distances[row].toFixed(1)} m` : id;
+    pen.fillRect(x1 - 1, top, pen.measureText(label).width + 6, 15);
     pen.fillStyle = "#000";
-    pen.fillText(id, x1 + 2, top + 12);
+    pen.fillText(label, x1 + 2, top + 12);
   }
 }
 
@@ -90,16 +112,32 @@ function summariseTracks() {
   return [...tracks.values()].sort((a, b) => b.frames - a.frames || a.id - b.id);
 }
 
+/** A list's row: a label, a bar from the frame `from` to `to`, and a note. */
+function addRow(list, label, background, from, to, note) {
+  const button = list.appendChild(document.createElement("li")).appendChild(document.createElement("button"));
+  const [name, , text] = ["b", "i", "span"].map((tag) => button.appendChild(document.createElement(tag)));
+  [name.textContent, text.textContent] = [label, note];
+  button.style.setProperty("--colour", background);
+  button.style.setProperty("--from", `${(100 * from) / times.length}%`);
+  button.style.setProperty("--to", `${(100 * (to + 1)) / times.length}%`);
+  return button;
+}
+
+function listRallies() {
+  let from = 0;
+  for (const [index, [start, end, hits]] of data.rallies.entries()) {
+    const first = (from = numbers.indexOf(start, from));
+    const to = numbers.indexOf(end, from);
+    const note = `${(times[to] - times[first]).toFixed(1)} s, ${count(hits, "hit")}`;
+    addRow($("#rallies"), index + 1, BALL_COLOUR, first, to, note).onclick = () => seek(first);
+  }
+}
+
 function listMore(tracks) {
   const list = $("#tracks");
   for (const track of tracks.slice(list.children.length, list.children.length + LISTED_AT_ONCE)) {
-    const button = list.appendChild(document.createElement("li")).appendChild(document.createElement("button"));
-    const [id, , length] = ["b", "i", "span"].map((tag) => button.appendChild(document.createElement(tag)));
-    id.textContent = track.id;
-    length.textContent = data.timed && last ? `${track.seconds.toFixed(1)} s` : count(track.frames, "frame");
-    button.style.setProperty("--colour", colour(track.id));
-    button.style.setProperty("--from", `${(100 * track.first) / times.length}%`);
-    button.style.setProperty("--to", `${(100 * (track.last + 1)) / times.length}%`);
+    const note = data.timed && last ? `${track.seconds.toFixed(1)} s` : count(track.frames, "frame");
+    const button = addRow(list, track.id, colour(track.id), track.first, track.last, note);
     button.onclick = () => {
       followed = followed === track.id ? null : track.id;
       for (const other of list.querySelectorAll("button")) other.ariaPressed = other === button && followed !== null;
@@ -112,7 +150,10 @@ function listMore(tracks) {
 
 const tracks = summariseTracks();
 const length = data.timed && last ? `${(times[last] + step(last)).toFixed(1)} s, ` : "";
-$("#summary").textContent = `${count(tracks.length, "track")} in ${length}${count(times.length, "frame")}, ${data.width}×${data.height}`;
+const withBall = ballOrigins.some((origin) => origin !== NO_BALL);
+const found = { players: count(tracks.length, "track"), ball: withBall ? "a ball" : "no ball" };
+$("#summary").textContent = `${data.parts.map((part) => found[part]).join(" and ")} in ${length}${count(times.length, "frame")}, ${data.width}×${data.height}`;
+listRallies();
 listMore(tracks);
 $("#more").onclick = () => listMore(tracks);
 
@@ -123,7 +164,7 @@ $("#play").onclick = canvas.onclick = toggle;
 $("#back").onclick = () => stepBy(-1);
 $("#forward").onclick = () => stepBy(1);
 $("#speed").onchange = (event) => (video.playbackRate = Number(event.target.value));
-$("#overlay").onchange = () => draw(shown);
+$("#overlay").onchange = $("#trail").onchange = () => draw(shown);
 video.onplay = video.onpause = () => ($("#play").textContent = video.paused ? "Play" : "Pause");
 document.onkeydown = (event) => {
   const action = { " ": toggle, ArrowLeft: () => stepBy(-1), ArrowRight: () => stepBy(1) }[event.key];

@@ -132,13 +132,14 @@ def _window(source: Array, labels: Array, rng: Generator) -> tuple[Array, Array]
     if len(labels) and rng.random() < 0.7:
         ball = labels[rng.integers(len(labels)), :4]
         extent = max(geometry.sizes(ball).max(), 1)
-        scale = _between(*np.clip([0.55 * extent, 1.4 * extent], SMALLEST_PX, LARGEST_PX), rng) / extent
+        least, most = np.clip([0.55 * extent, 1.4 * extent], SMALLEST_PX, LARGEST_PX)
+        scale = _between(least, most, rng) / extent
         scale, middle = min(scale * (_between(0.3, 1, rng) if extent > 24 else 1), 2), geometry.centres(ball)
     span = np.minimum(np.round(SIDE / scale * np.exp(rng.normal(0, 0.04, 2))), full).astype(int)
     left, top = corner = (middle - span * rng.uniform(0.03, 0.97, 2)).clip(0, full - span).astype(int)
     shown = np.where(span < full, SIDE, np.minimum(np.round(span * scale), SIDE)).astype(int).clip(min=1)
     crop = source[top : top + span[1], left : left + span[0]]
-    pixels = np.full((SIDE, SIDE, source.shape[2]), rng.choice([0, 114]), np.uint8)
+    pixels: Array = np.full((SIDE, SIDE, source.shape[2]), rng.choice([0, 114]), np.uint8)
     pixels[..., 3:] = UNCHANGED
     for first in range(0, source.shape[2], 3):  # OpenCV's area filter takes four channels at most
         quality = cv2.INTER_AREA if scale < 0.55 else cv2.INTER_LINEAR
@@ -160,20 +161,24 @@ def _animate(scene: _Scene, rng: Generator) -> None:
     for ball in scene.labels[scene.labels[:, 4] >= 0, :4]:
         size = geometry.sizes(ball)
         if rng.random() < 0.7 and size.max() < 30:
-            grey, middle = scene.around[0], geometry.centres(ball)
+            grey, middle = scene.around[0], (geometry.centres(ball) - 0.5).tolist()  # OpenCV counts from a pixel's centre
             mask = np.zeros_like(grey)
-            cv2.ellipse(mask, (middle - 0.5, size + 3, 0), 255, cv2.FILLED)
+            cv2.ellipse(mask, (middle, (size + 3).tolist(), 0), 255, cv2.FILLED)
             behind = cv2.inpaint(grey, mask, 2, cv2.INPAINT_TELEA)
             side = int(size.max()) + 5
-            own, ground = (cv2.getRectSubPix(part, (side, side), middle - 0.5).astype(np.float32) for part in (grey, behind))
+            own, ground = (
+                cv2.getRectSubPix(part, (side, side), middle).astype(np.float32) for part in (grey, behind)
+            )
             cover = (abs(own - ground) / (0.6 * abs(own - ground).max() + 1)).clip(0, 1)
             patch = np.dstack([own * cover] * 3 + [cover])
             step = rng.normal(0, 1, 2) * size.max() * _between(0.15, 2.5, rng)
             scene.around = [behind, behind.copy()]
             for other, sign in zip(scene.around, (-1, 1), strict=True):
-                sprites.paint(other, patch, middle + sign * step)
+                sprites.paint(other, patch, geometry.centres(ball) + sign * step)
     knots = rng.integers(3, 12)
-    drift = rng.normal(0, _between(0.7, 9, rng), (knots, knots, 2)) * (rng.random((knots, knots, 1)) < rng.uniform(0.1, 0.7))
+    drift = rng.normal(0, _between(0.7, 9, rng), (knots, knots, 2)) * (
+        rng.random((knots, knots, 1)) < rng.uniform(0.1, 0.7)
+    )
     flow = cv2.resize(drift.astype(np.float32), (SIDE, SIDE))
     scene.around = [
         cv2.remap(other, _PIXELS + sign * flow, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]

@@ -42,7 +42,9 @@ def panelled(rng: Generator) -> Array:
     ink, kind = np.array(inks[rng.integers(len(inks))]), rng.random()
     if kind < 0.3:
         base, ink = np.multiply(LEATHER, rng.uniform(0.6, 1.25)), np.array(BLACK)
-        marked = 0.8 * (np.minimum.reduce([abs(x), abs(y), abs(abs(x) - 0.62 - 0.2 * z * z)]) < rng.uniform(0.015, 0.04))
+        marked = 0.8 * (
+            np.minimum.reduce([abs(x), abs(y), abs(abs(x) - 0.62 - 0.2 * z * z)]) < rng.uniform(0.015, 0.04)
+        )
     elif kind < 0.55:
         base = np.array(WHITE)
         marked = abs(surface @ _ICOSAHEDRON.T).max(-1) > rng.uniform(0.93, 0.97)
@@ -68,9 +70,13 @@ def cut_out(rgb: Array) -> Array:
 def scrap(rgb: Array, rng: Generator) -> Array:
     """No ball: a bent stroke like a shoe or a glove, plain or cut from a picture."""
     cover = np.zeros((SIDE, SIDE), np.uint8)
-    corners = (rng.normal(0, 7, (3, 2)) + [[14, 24], [32, 40], [50, 28]]).astype(np.int32)
+    corners = rng.normal([[14, 24], [32, 40], [50, 28]], 7).astype(np.int32)
     cv2.polylines(cover, [corners], rng.random() < 0.2, 255, int(rng.integers(7, 20)), cv2.LINE_AA)
-    look = cv2.resize(rgb, (SIDE, SIDE)) if rng.random() < 0.5 else _lit(np.array(WHITE) * rng.uniform(0.6, 1), rng)[..., :3]
+    look = (
+        cv2.resize(rgb, (SIDE, SIDE))
+        if rng.random() < 0.5
+        else _lit(np.array(WHITE) * rng.uniform(0.6, 1), rng)[..., :3]
+    )
     return _sprite(look, cover / 255)
 
 
@@ -84,7 +90,7 @@ def in_flight(sprite: Array, diameter: float, smear: Array, softness: float) -> 
     """A square patch with the sprite in its middle, `diameter` wide and smeared along the vector `smear`."""
     length, side = float(np.hypot(*smear)), max(round(diameter), 2)
     margin = int(np.ceil(length / 2 + 2 * softness + 0.25 * side))
-    patch = np.zeros((side + 2 * margin, side + 2 * margin, 4), np.float32)
+    patch: Array = np.zeros((side + 2 * margin, side + 2 * margin, 4), np.float32)
     patch[margin:-margin, margin:-margin] = cv2.resize(sprite, (side, side), interpolation=cv2.INTER_AREA)
     patch = cv2.GaussianBlur(cv2.blur(patch, (int(length) | 1, 1)), (0, 0), softness)
     middle = (len(patch) - 1) / 2

@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from sideline.training.depthwise import freeze_slow_depthwise
 from sideline.training.detector.backbones import CspMobileNet, MlcaMobileNet
 from sideline.training.detector.heads import DecoupledHead, SharedHead
-from sideline.training.layers import SparseSpatialAttention
 from sideline.training.detector.losses import BoxLoss, Cells, detection_losses, giou_loss, wiou_loss
 from sideline.training.detector.necks import GatedBiFpn, Rediffusion
+from sideline.training.layers import SparseSpatialAttention
 from sideline.training.loop import Targets, Trainable
 
 STRIDES = (8, 16, 32)
