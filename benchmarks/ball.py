@@ -16,20 +16,23 @@ from sideline.scoring.ball import count_matches, read_tracknet
 NO_BALL = ["clips/jump", "clips/squat", "clips/push-up", "clips/sprint", "clips/run-side", "track-street/video"]
 NO_BALL += ["mocap/squat", "mocap/walk"]
 HIT_FRAMES = 3
-TURN_DEGREES, TURN_PX = 60, 5
+TURN_FRAMES, TURN_DEGREES, TURN_PX = 4, 45, 6  # the last is the change in velocity, a frame
 SHAKE_PX, SHAKE_DEGREES = 12, 0.6
 TILES, TILE_PX = 3, 640
 
 
 def turns(truth: np.ndarray) -> np.ndarray:
-    """The frames at which a labelled path turns sharply, or takes off, and leaves at `TURN_PX` a frame or more."""
-    frames, path = truth[:, 0], truth[:, 1:]
-    into, out = (path[2:-2] - path[:-4]) / 2, (path[4:] - path[2:-2]) / 2
-    before, after = np.hypot(*into.T), np.hypot(*out.T)
-    sharp = (into * out).sum(1) < np.cos(np.radians(TURN_DEGREES)) * before * after
-    change = np.where((sharp | (after > 3 * before)) & (after >= TURN_PX), np.hypot(*(out - into).T), 0)
-    peaks = [n for n in np.flatnonzero(change) if n == max(n - 5, 0) + change[max(n - 5, 0) : n + 6].argmax()]
-    return frames[2:-2][peaks]
+    """The frames at which a labelled path turns sharply or takes off.
+
+    Labels often stall for a frame, so velocities are means over `TURN_FRAMES` on each side.
+    """
+    frames, path, span = truth[:, 0], truth[:, 1:], TURN_FRAMES
+    into, out = (path[span:-span] - path[: -2 * span]) / span, (path[2 * span :] - path[span:-span]) / span
+    before, after, change = np.hypot(*into.T), np.hypot(*out.T), np.hypot(*(out - into).T)
+    sharp = ((into * out).sum(1) < np.cos(np.radians(TURN_DEGREES)) * before * after) | (after > 2.5 * before)
+    change = np.where(sharp & (change >= TURN_PX) & (after >= TURN_PX / 2), change, 0)
+    peaks = [n for n in np.flatnonzero(change) if n == max(n - 6, 0) + change[max(n - 6, 0) : n + 7].argmax()]
+    return frames[span:-span][peaks]
 
 
 def count_hits(found: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -1,4 +1,7 @@
-"""Time `sideline analyze --only players` beside Ultralytics' fastest tracking, file in to tracks out."""
+"""Time `sideline analyze` beside its fastest peers, file in to tracks out.
+
+`players` and `players,ball` run beside Ultralytics tracking players, and `ball` beside TrackNetV2.
+"""
 
 import argparse
 import json
@@ -15,6 +18,8 @@ import av
 
 HERE = Path(__file__).resolve().parent
 DATA = HERE.parents[1] / "shared" / "data"
+CLIPS_1080P = [DATA / "clips/tennis-clay.mp4", DATA / "track-street/video.mp4"]
+CLIPS_720P = [DATA / "ball/badminton-b2.mp4", DATA / "clips/football-broadcast.mp4"]
 PEER_PACKAGES = ["ultralytics>=8.4,<8.5", "openvino", "nncf", "lap"]
 
 
@@ -76,43 +81,58 @@ def fastest_peer(clip: Path, folder: Path) -> tuple[list[str | Path], dict]:
     return [python, HERE / "peer.py", "track", best["folder"]], best
 
 
+def compare(clip: Path, commands: dict[str, list[str | Path]], options: argparse.Namespace) -> None:
+    """Run the commands in turn on the looped clip, and print their medians over the last one's."""
+    frames = loop_clip(clip, options.work / "looped.mp4", options.seconds)
+    rounds = [
+        [measure([*command, "looped.mp4"], options.work) for command in commands.values()]
+        for _ in range(options.rounds)
+    ]
+    print(f"\n{clip.parent.name}/{clip.name}, {frames} frames\n{'':38}{''.join(f'{name:>20}' for name in commands)}")
+    for label, figure in (
+        ("frames a second, whole command", lambda t: frames / t.whole_s),
+        ("frames a second, after first result", lambda t: (frames - 1) / (t.whole_s - t.first_s)),
+        ("seconds to first result", lambda t: t.first_s),
+        ("peak memory, MB", lambda t: t.peak_mb),
+    ):
+        values = [median(map(figure, side)) for side in zip(*rounds, strict=True)]
+        print(f"{label:38}{''.join(f'{value:11.2f} {value / values[-1]:7.2f}x' for value in values)}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "clips", nargs="*", type=Path, default=[DATA / "clips/tennis-clay.mp4", DATA / "track-street/video.mp4"]
-    )
+    parser.add_argument("clips", nargs="*", type=Path)
+    parser.add_argument("--peer", choices=("ultralytics", "tracknet"), help="run beside this one only")
     parser.add_argument("--seconds", type=float, default=60, help="loop each clip to this length")
     parser.add_argument("--rounds", type=int, default=3, help="turns each; the medians are printed")
     parser.add_argument(
         "--work", type=Path, default=HERE / "work", help="holds the peer's environment and the looped clips"
     )
     options = parser.parse_args()
-    for clip in options.clips:
+    for clip in options.clips or CLIPS_1080P + CLIPS_720P:
         if not clip.is_file():
             parser.error(f"{clip} does not exist: name the clips to time")
-    folder = options.work.resolve()
+    folder = options.work = options.work.resolve()
     folder.mkdir(parents=True, exist_ok=True)
-    peer, model = fastest_peer(options.clips[0].resolve(), folder)
-    print(f"Peer: {model['name']} in OpenVINO at 384x640 with ByteTrack, on {os.cpu_count()} cores.")
-    if not model["trained"]:
-        print("Its weights could not be downloaded, so they are random. It tracks nobody, which flatters it.")
-    ours = [sys.executable, "-m", "sideline", "analyze", "--only", "players", "--overwrite", "-o", "run"]
-    measure([*ours, "trial.mp4"], folder)
+    analyze = [sys.executable, "-m", "sideline", "analyze", "--overwrite", "-o", "run", "--only"]
+    first = (options.clips or CLIPS_1080P)[0].resolve()
+    measure([*analyze, "players,ball", first], folder)  # fills the cache
 
-    for clip in options.clips:
-        frames = loop_clip(clip, folder / "looped.mp4", options.seconds)
-        rounds = [
-            [measure([*command, "looped.mp4"], folder) for command in (ours, peer)] for _ in range(options.rounds)
-        ]
-        print(f"\n{clip.parent.name}/{clip.name}, {frames} frames\n{'':38}{'Sideline':>10}{'Peer':>10}{'Ratio':>8}")
-        for label, figure in (
-            ("frames a second, whole command", lambda t, n=frames: n / t.whole_s),
-            ("frames a second, after first result", lambda t, n=frames: (n - 1) / (t.whole_s - t.first_s)),
-            ("seconds to first result", lambda t: t.first_s),
-            ("peak memory, MB", lambda t: t.peak_mb),
-        ):
-            own, other = (median(map(figure, side)) for side in zip(*rounds, strict=True))
-            print(f"{label:38}{own:10.2f}{other:10.2f}{own / other:8.2f}", flush=True)
+    if options.peer != "tracknet":
+        peer, model = fastest_peer(first, folder)
+        print(f"Peer: {model['name']} in OpenVINO at 384x640 with ByteTrack, on {os.cpu_count()} cores.")
+        if not model["trained"]:
+            print("Its weights could not be downloaded, so they are random. It tracks nobody, which flatters it.")
+        for clip in options.clips or CLIPS_1080P:
+            compare(
+                clip, {**{only: [*analyze, only] for only in ("players", "players,ball")}, "Ultralytics": peer}, options
+            )
+    if options.peer != "ultralytics":
+        peer = [sys.executable, HERE / "tracknet.py"]
+        subprocess.run([*peer, "export"], cwd=folder, check=True)
+        print("\nPeer: TrackNetV2 with random weights, in OpenVINO at 288x512, three frames in and three out.")
+        for clip in options.clips or CLIPS_720P:
+            compare(clip, {"ball": [*analyze, "ball"], "TrackNetV2": [*peer, "track"]}, options)
 
 
 if __name__ == "__main__":

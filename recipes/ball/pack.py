@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import polars as pl
 
 from recipes.ball import sources
 from recipes.datasets import Picture
@@ -15,7 +16,7 @@ from sideline.core.boxes import Array
 from sideline.media.footage import open_footage
 from sideline.perceive.moments import UNCHANGED, Moment
 from sideline.track.steady import moments
-from sideline.training.ball.network import UNSIZED
+from sideline.training.ball.network import SHUTTLE
 from sideline.training.pool import Pool, pack
 
 Sample = tuple[Array, Array]
@@ -60,11 +61,25 @@ def badminton(data: Path) -> Iterator[Sample]:
         for index, (moment, place) in enumerate(zip(moments(open_footage(path)), places, strict=False)):
             stacked, seen = whole(moment), not np.isnan(place).any()
             centre = place * moment.now.size
-            labels = np.r_[centre - SHUTTLE_PX / 2, centre + SHUTTLE_PX / 2, UNSIZED][None] if seen else NOTHING
+            labels = np.r_[centre - SHUTTLE_PX / 2, centre + SHUTTLE_PX / 2, SHUTTLE][None] if seen else NOTHING
             if seen and index % 3:
                 yield crop(stacked, labels, centre, 288)
             elif index % 6 == 0:
                 yield crop(stacked, labels, busy_place(stacked), 384)
+
+
+def model_labelled(data: Path) -> Iterator[Sample]:
+    """Up to 150 frames of each video in which the ball was found, and the busy places of some."""
+    for (video,), rows in pl.read_parquet(sources.LABELS).group_by("video", maintain_order=True):
+        balls = {frame: np.array(box) for frame, *box in rows.drop("video")[:: len(rows) // 150 + 1].rows()}
+        source = open_footage(data / video)
+        for moment in moments(source):
+            if (ball := balls.get(moment.now.frame.index)) is not None:
+                ball, stacked = ball * moment.now.size[0] / source.size[0], whole(moment)
+                labels = np.r_[geometry.from_centres(ball[:2], ball[2:]), 0][None]
+                yield crop(stacked, labels, ball[:2], max(288, int(4 * ball[2])))
+                if rng.random() < 0.4:
+                    yield crop(stacked, labels, busy_place(stacked), 384)
 
 
 def no_ball_video(data: Path) -> Iterator[Sample]:
@@ -90,6 +105,7 @@ def main(data: Path, work: Path) -> None:
     whole_shares = {"football": 1, "tennis": 1, "everyday": 1, "no-ball": 1}
     pools = {name: stills(read(data), whole_shares.get(name, 0.3)) for name, read in sources.STILLS.items()}
     pools |= {"badminton": badminton(data), "no-ball-video": no_ball_video(data), "cut-outs": cut_outs(work)}
+    pools["model-labelled"] = model_labelled(data)
     for name, samples in pools.items():
         if not (work / f"{name}.npz").exists():
             pack(samples, work / name)

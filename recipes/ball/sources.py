@@ -67,6 +67,16 @@ NO_BALL_VIDEO = (
     "sczhou/ProPainter/**/*.mp4",
     "facebookresearch/co-tracker/gradio_demo/videos/*.mp4",
 )
+UNLABELLED_VIDEO = (
+    "chonyy/AI-basketball-analysis/static/uploads/*.mp4",
+    "dsaha04/Computer-Vision-Ping-Pong/videos/[cflr]*.mp4",
+    "VKorpelshoek/GridTrackNet/Sample*/*.mp4",
+    "CaneLP/tennis-stroke-classification/notebooks/01_demo/examples/*.mp4",
+    "adamrangwala/tennis-serve-comparison/docs/assets/*.mp4",
+    "retkowsky/Human_pose_estimation_with_YoloV7/videos/[ft]*.mp4",
+    "facebookresearch/sam2/demo/data/gallery/05*.mp4",
+)
+LABELS = Path(__file__).with_name("labels.parquet")  # the network's own, for those
 
 
 def badminton(root: Path) -> Iterator[tuple[Path, Array]]:

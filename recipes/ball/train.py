@@ -13,8 +13,9 @@ from sideline.training.loop import train
 from sideline.training.pool import Pool
 
 SHARES = {  # of the training crops
-    "badminton": 0.24,
-    "no-ball-video": 0.2,
+    "badminton": 0.22,
+    "model-labelled": 0.08,
+    "no-ball-video": 0.19,
     "football": 0.1,
     "small-football": 0.06,
     "basketball": 0.06,
@@ -33,7 +34,7 @@ def sampler(work: Path, without: Collection[str] = ()) -> BallSampler:
 
 
 def main() -> None:
-    parser = options.parser(__doc__, steps=12_000, batch=256)
+    parser = options.parser(__doc__, steps=11_600, batch=256)
     parser.add_argument("--without", nargs="+", choices=SHARES, default=[], help="pools to leave out, for a trial")
     chosen = parser.parse_args()
     cv2.setNumThreads(1)

@@ -32,7 +32,7 @@ def sampler(work: Path) -> Sampler:
 
 
 def main() -> None:
-    parser = options.parser(__doc__, steps=9_000, batch=128)
+    parser = options.parser(__doc__, steps=8_000, batch=208)
     parser.add_argument("--preset", choices=PRESETS, default="people")
     chosen = parser.parse_args()
     cv2.setNumThreads(1)

@@ -37,6 +37,13 @@ class Detections:
 
 
 @dataclass(frozen=True, eq=False)
+class Candidates(Detections):
+    """What may be balls. `shuttle` (N,) is how much each looks like a shuttlecock, from 0 to 1."""
+
+    shuttle: Array
+
+
+@dataclass(frozen=True, eq=False)
 class Tracks(Detections):
     """People in one frame, with `ids` (N,) that last and `origins` (N,). A score is NaN unless detected."""
 
@@ -55,6 +62,7 @@ class Ball(NamedTuple):
     origin: Origin
     steady_x: float  # the centre with the camera's motion taken out, which is comparable within a shot
     steady_y: float
+    shuttle: float  # how much it looks like a shuttlecock, from 0 to 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,6 @@ MOST_POINTS = 48
 NOISE_PX, NOISE_S = 1.5, 0.006  # a point's error: the first, plus the way it flies in the second
 ARC_COST = 22.0  # in squared errors, at 30 points a second
 LEAST_PUSH_PX_S, LEAST_PUSH_SHARE = 130.0, 0.4  # a break changes the velocity by this, and by this share of the speed
-STRAIGHT = 0.85  # the cosine of a turn too slight to be a break, unless the ball also gains speed
 SAME_BREAK_S = 0.14
 BLOCK = 2000  # arcs are fitted this many ends at a time, to bound memory
 
@@ -64,7 +63,6 @@ def breaks(times: Array, path: Array) -> Iterator[tuple[float, Array, Array]]:
         into, out = 2 * before[0] * (end_s - start_s) + before[1], after[1]
         speed_in, speed_out = np.hypot(*into), np.hypot(*out)
         pushed = np.hypot(*(out - into)) > max(LEAST_PUSH_PX_S, LEAST_PUSH_SHARE * max(speed_in, speed_out))
-        slows = into @ out > STRAIGHT * speed_in * speed_out and speed_out < speed_in  # as drag makes it
-        if pushed and not slows and time_s - last_s > SAME_BREAK_S:
+        if pushed and time_s - last_s > SAME_BREAK_S:
             last_s = time_s
             yield time_s, into, out

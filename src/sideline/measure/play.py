@@ -7,6 +7,7 @@ import numpy as np
 
 from sideline.core.boxes import Array
 from sideline.measure.arcs import breaks
+from sideline.store.tables import BOX
 
 if TYPE_CHECKING:
     import polars as pl
@@ -14,37 +15,62 @@ if TYPE_CHECKING:
 UNIT_PIXELS = 1280 * 720
 LONGEST_HIDDEN_S = 0.5  # a break is looked for across a gap up to this long
 UPRIGHT = 0.45  # a bounce's push leans from the vertical by no more than this slope
+STRAIGHT = 0.85  # the cosine of a turn too slight to count
+DULL_SHARE = 0.95  # the most of its speed that a ball keeps in a bounce
+FAR_BOUNCE_PX_S = 400.0
+LANDED_PX_S, LANDED_SHARE = 100.0, 0.4
 MOVING_PX_S = 45.0
 PAUSE_S = 2.0  # a rally ends when the ball has been at rest or out of sight for this long
 SHORTEST_RALLY_S = 0.8
 
 
-def _is_bounce(into: Array, out: Array) -> bool:
-    """The ground pushes straight up and adds no speed, though a ball going away seems to gain some."""
-    push = out - into
-    speeds = np.hypot(*into), np.hypot(*out)
-    return bool(abs(push[0]) < -UPRIGHT * push[1] and speeds[1] < (1.0 if into[1] > 0 else 2.5) * speeds[0])
+def _kind(into: Array, out: Array, *, shuttle: bool, in_reach: bool) -> str | None:
+    """What made the velocity change. The ground pushes straight up and adds no speed."""
+    push, speed_in, speed_out = out - into, np.hypot(*into), np.hypot(*out)
+    upward = abs(push[0]) < -UPRIGHT * push[1]
+    only_slows = into @ out > STRAIGHT * speed_in * speed_out and speed_out < speed_in
+    if shuttle:  # it is slowed hard by the air, and lies where it lands
+        if into[1] > 0 and speed_out < min(LANDED_PX_S, LANDED_SHARE * speed_in):
+            return "bounce"
+        return None if only_slows or speed_out < LANDED_PX_S else "hit"
+    if only_slows:  # by perspective, unless it bounces on its way to the camera
+        return "bounce" if upward and speed_out < 0.6 * speed_in else None
+    # A far ball that bounces on its way from the camera seems to gain speed.
+    dull = speed_out < DULL_SHARE * speed_in or (speed_out < FAR_BOUNCE_PX_S and into[1] < speed_out / 2)
+    return "bounce" if upward and dull and not (in_reach and speed_out > speed_in / 2) else "hit"
+
+
+def _in_reach(point: Array, people: Array) -> bool:
+    """Whether someone could touch the point with a hand, the head or a knee."""
+    height = people[:, 3:] - people[:, 1:2]
+    reach = people + height * [-0.15, -0.25, 0.15, -0.1]
+    return bool(((point >= reach[:, :2]) & (point <= reach[:, 2:])).all(1).any())
 
 
 def find_play(
-    ball: "pl.DataFrame", frames: "pl.DataFrame", size: tuple[int, int]
+    ball: "pl.DataFrame", tracks: "pl.DataFrame", frames: "pl.DataFrame", size: tuple[int, int]
 ) -> "tuple[pl.DataFrame, pl.DataFrame]":
-    """The events and the rallies. Both are empty without a clock."""
+    """The events and the rallies. Both are empty without a clock. `tracks` may be empty."""
     import polars as pl
 
     ball = ball.drop_nulls("time_s").join(frames.select("frame", "shot"), "frame", maintain_order="left")
-    times, shots = ball["time_s"].to_numpy(), ball["shot"].to_numpy()
+    times, shots, shuttle = (ball[name].to_numpy() for name in ("time_s", "shot", "shuttle"))
     path = ball["steady_x", "steady_y"].to_numpy() * (UNIT_PIXELS / size[0] / size[1]) ** 0.5
     seen = np.flatnonzero((ball["origin"] == "detected").to_numpy())
 
-    rows, kinds = [], []
+    rows, kinds, tracked = [], [], tracks["frame"].to_numpy()
     for piece in _split(seen, times, shots, LONGEST_HIDDEN_S):
+        is_shuttle = bool(shuttle[piece].mean() > 0.5)
         for time_s, into, out in breaks(times[piece], path[piece]):
-            rows.append(piece[0] + int(np.abs(times[piece[0] : piece[-1] + 1] - time_s).argmin()))
-            kinds.append("bounce" if _is_bounce(into, out) else "hit")
-    events = ball["frame", "time_s", "x", "y"][rows].insert_column(
-        2, pl.Series("kind", kinds, pl.Enum(["hit", "bounce"]))
-    )
+            row = int(np.searchsorted(times, time_s).clip(min=1))
+            row -= int(time_s - times[row - 1] < times[row] - time_s)
+            first_box, last_box = np.searchsorted(tracked, ball["frame"][row] + np.arange(2))
+            in_reach = _in_reach(np.array(ball["x", "y"].row(row)), tracks[first_box:last_box][BOX].to_numpy())
+            if kind := _kind(into, out, shuttle=is_shuttle, in_reach=in_reach):
+                rows.append(row)
+                kinds.append(kind)
+    events = ball["frame", "time_s", "x", "y"][rows]
+    events = events.insert_column(2, pl.Series("kind", kinds, pl.Enum(["hit", "bounce"])))
 
     ahead = np.searchsorted(times[seen], times[seen] + 0.09).clip(max=len(seen) - 1)
     span_s = times[seen[ahead]] - times[seen]

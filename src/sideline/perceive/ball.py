@@ -1,5 +1,6 @@
 """Finds what may be a ball, in a whole frame or in a window of it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -7,11 +8,10 @@ import numpy as np
 
 from sideline.core import boxes as geometry
 from sideline.core.boxes import Array
-from sideline.core.records import Detections
-from sideline.perceive.moments import CHANNELS, UNCHANGED, Moment
+from sideline.core.records import Candidates
+from sideline.perceive.moments import CHANNELS, STRIDE, UNCHANGED, Moment
 from sideline.runtime.engine import WEIGHTS, Engine
 
-STRIDE = 8
 FLOOR = 0.03
 MOST_CANDIDATES = 6  # in one look
 WINDOW_PX = 256
@@ -34,13 +34,13 @@ class BallFinder:
         """Make views of `size` quick to look at."""
         self._engine.prepare([_padded(size)[::-1], (WINDOW_PX, WINDOW_PX)])
 
-    def search(self, moment: Moment) -> Detections:
+    def search(self, moment: Moment) -> Candidates:
         """Look at all of the frame, closely and from afar."""
         size = moment.now.size
         close, far = self._look(moment, (0, 0, *size), 1, _padded(size)), self._glance(moment, (0, 0, *size))
-        return distinct(Detections.join([close, far[geometry.sizes(far.boxes).min(1) > LARGE_PX]]))
+        return distinct(Candidates.join([close, far[geometry.sizes(far.boxes).min(1) > LARGE_PX]]))
 
-    def near(self, moment: Moment, centre: Array, diameter: float) -> Detections:
+    def near(self, moment: Moment, centre: Array, diameter: float) -> Candidates:
         """Look only around a place where a ball of about this size is expected."""
         span = np.minimum(round(WINDOW_PX * max(diameter / ROOMY_PX, 1)), moment.now.size)
         corner = (centre - span / 2).clip(0, moment.now.size - span).astype(int)
@@ -59,29 +59,28 @@ class BallFinder:
             stacked[: len(part), : part.shape[1]] = part
         return self._engine(stacked)
 
-    def _glance(self, moment: Moment, window: Window) -> Detections:
+    def _glance(self, moment: Moment, window: Window) -> Candidates:
         scale = min(WINDOW_PX / max(window[2] - window[0], window[3] - window[1]), 1)
         return self._look(moment, window, scale, (WINDOW_PX, WINDOW_PX))
 
-    def _look(self, moment: Moment, window: Window, scale: float, canvas: tuple[int, int]) -> Detections:
+    def _look(self, moment: Moment, window: Window, scale: float, canvas: tuple[int, int]) -> Candidates:
         span = np.subtract(window[2:], window[:2])
         width, height = shown = np.round(span * scale).clip(min=1).astype(int)
         found = read(self._run(moment.stacked(window, (width, height)), canvas))
         found = found[(geometry.centres(found.boxes) < shown).all(1)]
-        return Detections(found.boxes * np.tile(span / shown, 2) + np.tile(window[:2], 2), found.scores)
+        return replace(found, boxes=found.boxes * np.tile(span / shown, 2) + np.tile(window[:2], 2))
 
 
-def read(output: Array) -> Detections:
-    """The peaks of the network's output (5, rows, columns)."""
+def read(output: Array) -> Candidates:
+    """The peaks of the network's output (6, rows, columns)."""
     logits = output[0]
     rows, columns = np.nonzero((logits > np.log(FLOOR)) & (logits == cv2.dilate(logits, None)))  # type: ignore[call-overload]
     best = np.argsort(-logits[rows, columns], kind="stable")[:MOST_CANDIDATES]
     cells = output[:, rows[best], columns[best]].T.astype(float)
     centres = np.column_stack([columns[best], rows[best]]) + 0.5 + cells[:, 1:3]
-    return distinct(
-        Detections(geometry.from_centres(centres, np.exp(cells[:, 3:])) * STRIDE, 1 / (1 + np.exp(-cells[:, 0])))
-    )
+    scores, shuttle = 1 / (1 + np.exp(-cells[:, [0, 5]].T))
+    return distinct(Candidates(geometry.from_centres(centres, np.exp(cells[:, 3:5])) * STRIDE, scores, shuttle))
 
 
-def distinct(found: Detections) -> Detections:
+def distinct(found: Candidates) -> Candidates:
     return found if len(found) < 2 else found[geometry.suppress(found.boxes, found.scores, 0.15)]

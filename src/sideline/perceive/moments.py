@@ -10,7 +10,7 @@ from sideline.core.boxes import Array
 from sideline.core.pixels import resize
 from sideline.media.source import Frame, Source
 
-CHANNELS = 5
+CHANNELS, STRIDE = 5, 8  # the ball network's input, and the side of a cell of its output
 UNCHANGED = 128
 # Larger footage is scaled down to these for the ball. A still has no motion to go by, so it needs more detail.
 VIDEO_PIXELS, STILL_PIXELS = 1280 * 720, 1920 * 1080

@@ -100,7 +100,7 @@ def analyze(
         if ranging:
             tracks = with_ranges(tracks, frames, ranging)
         info = _describe(source, parts, analysis.detector, every_frame, ranging)
-        run = Run(frames, tracks, ball, *find_play(ball, frames, source.size), info, folder)
+        run = Run(frames, tracks, ball, *find_play(ball, tracks, frames, source.size), info, folder)
         if progress:
             progress(len(run.frames), len(run.frames))
         if staging and folder:

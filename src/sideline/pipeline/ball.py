@@ -31,7 +31,7 @@ class BallPass:
         self._start_shot()
 
     def _start_shot(self) -> None:
-        self._steadier, self._path = Steadier(self._size), PathFinder(self._scale)
+        self._steadier, self._path = Steadier(self._size), PathFinder(self._size, self._scale)
         self._scout = Scout(self._finder, everywhere=self._every_frame)
         self._skipped: deque[tuple[float, Array]] = deque()
         self._due_s = -np.inf

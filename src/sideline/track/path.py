@@ -14,18 +14,21 @@ from typing import NamedTuple
 import numpy as np
 
 from sideline.core.boxes import Array
-from sideline.core.records import Ball, Detections, Origin
+from sideline.core.records import Ball, Candidates, Origin
 from sideline.track.refine import HORIZON_S
 
 TICKS = 30
-EVEN_LOGIT, GAIN_LIMITS = 0.0, (-1.5, 4.0)  # a candidate gains a tick by its logit over the first, within the limits
+EVEN_LOGIT, GAIN_LIMITS = -0.7, (-1.5, 4.0)  # a candidate gains a tick by its logit over the first, within the limits
 STILL_SHARE = 0.1  # of its gain that a candidate at rest keeps, so that a spare ball or a logo never outbids play
-MOVING_PX = (1.0, 3.0)  # speeds a tick between which a candidate goes from resting to moving
+HELD_SHARE = 0.3  # or that it keeps once it has been in play
+MOVING_PX = (0.4, 1.6)  # speeds a tick between which a candidate goes from resting to moving
+LAG = 8  # a slow speed is measured against where the path was about this long ago, so that jitter is not motion
+FREE_COST = 0.3  # of a link, which jitter accounts for
 START_COST, TURN_COST, GAP_COST, SIZE_COST = 9.0, 3.5, 0.25, 2.0
 FASTEST_PX = 45  # a turn costs one more for each such speed that it needs
 LONGEST_GAP = 20
 LONGEST_FILL = 10
-PROOF_LOGIT, PROOF, PROOF_MEMORY = 2.5, 7.0, 45  # a path is reported once its moving candidates' logits add up
+PROOF_LOGIT, PROOF, PROOF_MEMORY = 0.8, 8.0, 45  # a path is reported once its moving candidates' logits add up
 STILL_IMAGE_SCORE = 0.7
 
 
@@ -43,6 +46,8 @@ class _Node:
     place: complex  # against the background
     size: complex
     score: float
+    shuttle: float
+    lagging: tuple[complex, complex]  # running means of `seen` and `place`
     total: float = 0.0
     before: "_Node | None" = None
     velocity: complex | None = None  # None where a path starts afresh
@@ -58,7 +63,7 @@ def _link_cost(a: _Node, b: _Node) -> float:
         cost -= TURN_COST - 1
     else:
         spread = (2 + 0.15 * diameter + 0.2 * abs(a.velocity)) * max(ticks, 1) ** 1.2
-        cost = min(cost, 0.5 * abs((step - a.velocity * ticks) / spread) ** 2)
+        cost = min(cost, max(0.5 * abs((step - a.velocity * ticks) / spread) ** 2 - FREE_COST, 0))
     growth = abs(log(min(b.size.real, b.size.imag) / diameter))
     return cost + GAP_COST * max(ticks - 1.3, 0) + SIZE_COST * max(growth - 0.4, 0)
 
@@ -66,28 +71,26 @@ def _link_cost(a: _Node, b: _Node) -> float:
 class PathFinder:
     """Takes a shot's frames in order, and gives the ball in each, or None, a few seconds later.
 
-    `scale` turns working pixels into the source's.
+    Candidates are in a picture of `size`, and `scale` turns its pixels into the source's.
     """
 
-    def __init__(self, scale: float) -> None:
-        self._scale = scale
+    def __init__(self, size: tuple[int, int], scale: float) -> None:
+        self._size, self._scale = size, scale
         self._frames: deque[_Frame] = deque()
         self._recent: list[_Node] = []
         self._best: _Node | None = None
         self._looked_tick: float | None = None
         self._shown: tuple[complex, complex] | None = None  # the last ball's place, and its steadied position
 
-    def add(self, time_s: float, pose: Array, found: Detections | None) -> Iterator[Ball | None]:
+    def add(self, time_s: float, pose: Array, found: Candidates | None) -> Iterator[Ball | None]:
         """`found` is None for a frame that was not looked at."""
         frame = _Frame(time_s * TICKS, complex(*pose[:2, 0]), complex(*pose[:2, 2]), found is not None)
         self._frames.append(frame)
         if found is not None:
             step = min(frame.tick - (-np.inf if self._looked_tick is None else self._looked_tick), 1.5)
             self._looked_tick = frame.tick
-            nodes = [
-                self._extend(frame, box, score, step)
-                for box, score in zip(found.boxes.tolist(), found.scores.tolist(), strict=True)
-            ]
+            rows = zip(found.boxes.tolist(), found.scores.tolist(), found.shuttle.tolist(), strict=True)
+            nodes = [self._extend(frame, step, *row) for row in rows]
             self._best = max([*nodes, *filter(None, [self._best])], key=lambda node: node.total, default=None)
             hopeless = self._best.total - START_COST if self._best else 0
             self._recent = [
@@ -104,23 +107,27 @@ class PathFinder:
             best.proven, best.total = best.score > STILL_IMAGE_SCORE, np.inf
         return self._emit(np.inf)
 
-    def _extend(self, frame: _Frame, box: list[float], score: float, step: float) -> _Node:
+    def _extend(self, frame: _Frame, step: float, box: list[float], score: float, shuttle: float) -> _Node:
         x1, y1, x2, y2 = box
         seen = complex(x1 + x2, y1 + y2) / 2
-        node = _Node(frame, seen, (seen - frame.slide) / frame.turn, complex(x2 - x1, y2 - y1), score)
+        place, zoom = (seen - frame.slide) / frame.turn, abs(frame.turn)
+        node = _Node(frame, seen, place, complex(x2 - x1, y2 - y1), score, shuttle, (seen, place))
         logit = log(score / (1 - score + 1e-6))
         gain = min(max(logit - EVEN_LOGIT, GAIN_LIMITS[0]), GAIN_LIMITS[1]) * step
         node.before = self._best if self._best and self._best.total > 0 else None
-        node.total = (node.before.total if node.before else 0) - START_COST + min(gain, gain / 2)
+        node.total = (node.before.total if node.before else 0) - START_COST + min(gain, gain * STILL_SHARE)
         for earlier in self._recent:
             ticks = frame.tick - earlier.frame.tick
-            velocity = (node.place - earlier.place) * abs(frame.turn) / ticks
+            velocity = (place - earlier.place) * zoom / ticks
+            drifts = seen - earlier.lagging[0], place - earlier.lagging[1]
             # A caption stays put in the picture while the camera pans.
-            speed = min(abs(velocity), 4 * abs(seen - earlier.seen) / ticks) * min(ticks, 1) ** 0.5
+            speed = min(2 * abs(velocity), min(4 * abs(drifts[0]), abs(drifts[1]) * zoom) / LAG)
             moving = min(max((speed - MOVING_PX[0]) / (MOVING_PX[1] - MOVING_PX[0]), 0), 1)
-            total = earlier.total + min(gain, gain * max(moving, STILL_SHARE)) - (cost := _link_cost(earlier, node))
+            cost = _link_cost(earlier, node)
+            total = earlier.total + min(gain, gain * max(moving, HELD_SHARE if earlier.proven else STILL_SHARE)) - cost
             if total > node.total:
                 node.total, node.before, node.velocity = total, earlier, velocity
+                node.lagging = seen - drifts[0] * exp(-ticks / LAG), place - drifts[1] * exp(-ticks / LAG)
                 support = min(max(logit - PROOF_LOGIT, 0), 2) * step * moving * (cost < TURN_COST)
                 node.proof = earlier.proof * exp(-ticks / PROOF_MEMORY) + support
                 node.proven = earlier.proven or node.proof > PROOF
@@ -144,28 +151,34 @@ class PathFinder:
             frame = self._frames.popleft()
             while index < len(nodes) and nodes[index].frame.tick < frame.tick:
                 index += 1
-            after = nodes[index] if index < len(nodes) else None
-            if after and after.frame is frame:
-                yield self._ball(frame, after.place, after.size, after.score, Origin.DETECTED)
-            elif (
-                after
-                and index
-                and (place := _bridge(nodes[index - 1], after, nodes[index + 1 : index + 2], frame)) is not None
-            ):
-                yield self._ball(frame, place, after.size, np.nan, Origin.FILLED if frame.looked else Origin.CARRIED)
-            else:
-                yield None
+            place = _place(nodes, index, frame)
+            yield None if place is None else self._ball(frame, place, nodes[index])
 
-    def _ball(self, frame: _Frame, place: complex, size: complex, score: float, origin: Origin) -> Ball:
+    def _ball(self, frame: _Frame, place: complex, node: _Node) -> Ball | None:
+        """`node` is the ball's next sighting, in this frame or a later one."""
         seen = place * frame.turn + frame.slide
+        if node.frame is frame:
+            score, origin = node.score, Origin.DETECTED
+        elif 0 <= seen.real <= self._size[0] and 0 <= seen.imag <= self._size[1]:
+            score, origin = np.nan, Origin.FILLED if frame.looked else Origin.CARRIED
+        else:
+            return None
         steady = seen if self._shown is None else self._shown[1] + (place - self._shown[0]) * abs(frame.turn)
         self._shown = place, steady
-        x, y, width, height, steady_x, steady_y = (np.array([seen, size, steady]).view(float) * self._scale).tolist()
-        return Ball(x, y, width, height, score, origin, steady_x, steady_y)
+        x, y, width, height, *steadied = (np.array([seen, node.size, steady]).view(float) * self._scale).tolist()
+        return Ball(x, y, width, height, score, origin, steadied[0], steadied[1], node.shuttle)
 
 
-def _bridge(a: _Node, b: _Node, following: list[_Node], frame: _Frame) -> complex | None:
-    """Where a hidden ball was: on the cubic that leaves `a` and reaches `b` at their own velocities."""
+def _place(nodes: list[_Node], index: int, frame: _Frame) -> complex | None:
+    """Where the ball is in a frame whose next sighting is `nodes[index]`.
+
+    A hidden ball is on the cubic that leaves and reaches the sightings around it at their own velocities.
+    """
+    if index < len(nodes) and nodes[index].frame is frame:
+        return nodes[index].place
+    if not 0 < index < len(nodes):
+        return None
+    a, b, *following = nodes[index - 1 : index + 2]
     ticks = b.frame.tick - a.frame.tick
     if b.velocity is None or ticks > LONGEST_FILL + 1.1:
         return None

@@ -7,7 +7,7 @@ import numpy as np
 
 from sideline.core import boxes as geometry
 from sideline.core.boxes import Array
-from sideline.core.records import Detections
+from sideline.core.records import Candidates
 from sideline.perceive.ball import BallFinder, distinct
 from sideline.perceive.moments import Moment
 
@@ -44,11 +44,11 @@ class Scout:
     def __init__(self, finder: BallFinder, *, everywhere: bool = False) -> None:
         self._finder, self._everywhere = finder, everywhere
         self._leads: list[_Lead] = []
-        self._held: list[tuple[Moment, list[Detections]]] = []
+        self._held: list[tuple[Moment, list[Candidates]]] = []
         self._searched_s = self._locked_s = -np.inf
         self._known: Array = np.empty((0, 2))  # what the last search found, against the background
 
-    def add(self, moment: Moment, *, last: bool) -> Iterator[tuple[Moment, Detections]]:
+    def add(self, moment: Moment, *, last: bool) -> Iterator[tuple[Moment, Candidates]]:
         time_s = moment.now.frame.time_s
         if self._everywhere:
             yield moment, self._finder.search(moment)
@@ -66,9 +66,9 @@ class Scout:
                 self._follow_back(lead)
             held, self._held = self._held, []
             for earlier, parts in held:
-                yield earlier, distinct(Detections.join([found[:0], *parts]))
+                yield earlier, distinct(Candidates.join([found[:0], *parts]))
 
-    def _follow(self, moment: Moment, leads: list[_Lead]) -> list[Detections]:
+    def _follow(self, moment: Moment, leads: list[_Lead]) -> list[Candidates]:
         """Look near each lead, and move it to what is found there. This works forward or backward in time."""
         time_s, looks = moment.now.frame.time_s, []
         for lead in leads:
@@ -83,7 +83,7 @@ class Scout:
                 lead.score, lead.seen_s = found.scores[best], time_s
         return looks
 
-    def _choose_leads(self, moment: Moment, found: Detections) -> list[_Lead]:
+    def _choose_leads(self, moment: Moment, found: Candidates) -> list[_Lead]:
         """Follow the best of a search, with what stands where it stood last time behind. Returns the new leads."""
         time_s, centres = moment.now.frame.time_s, geometry.centres(found.boxes)
         known, self._known = self._known, moment.now.to_background(centres)

@@ -4,13 +4,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from sideline.perceive.ball import STRIDE
-from sideline.perceive.moments import CHANNELS, UNCHANGED
+from sideline.perceive.moments import CHANNELS, STRIDE, UNCHANGED
 from sideline.training.layers import Residual, conv
 from sideline.training.loop import Targets, Trainable
 
-UNSIZED = 1  # the class of a ball whose label is only a point
-PLACE_WEIGHT, SIZE_WEIGHT = 2.0, 1.5
+SHUTTLE = 1  # the class of a shuttlecock, whose real labels are points with a guessed size
+PLACE_WEIGHT, SIZE_WEIGHT, SHUTTLE_SIZE_WEIGHT = 2.0, 1.5, 0.2
 
 
 class Patches(nn.Conv2d):
@@ -34,10 +33,15 @@ class Patches(nn.Conv2d):
         return plain
 
 
-class BallNetwork(Trainable):
-    """A stack in 0..1, with sides that are multiples of 32, to (batch, 5, H / 8, W / 8).
+def _block(width: int) -> Residual:
+    return Residual(conv(width, width, 3), conv(width, width, 3))
 
-    Each cell gives a logit, the way to the ball's centre in cells, and the log of its width and height in cells.
+
+class BallNetwork(Trainable):
+    """A stack in 0..1, with sides that are multiples of 32, to (batch, 6, H / 8, W / 8).
+
+    Each cell gives a logit, the way to the ball's centre, the log of its width and height, and the logit that it
+    is a shuttlecock. Lengths are in cells.
     """
 
     def __init__(self) -> None:
@@ -47,14 +51,14 @@ class BallNetwork(Trainable):
         self.down = nn.ModuleList(
             [
                 nn.Sequential(conv(32, 48, 3, 2), Residual(conv(48, 48, 3))),
-                nn.Sequential(conv(48, 64, 3, 2), Residual(conv(64, 64, 3), conv(64, 64, 3))),
-                nn.Sequential(conv(64, 96, 3, 2), Residual(conv(96, 96, 3), conv(96, 96, 3))),
+                nn.Sequential(conv(48, 64, 3, 2), _block(64), _block(64)),
+                nn.Sequential(conv(64, 96, 3, 2), _block(96), _block(96)),
             ]
         )
         self.narrow = nn.ModuleList([conv(96, 64), conv(64, 48)])
         self.up = nn.ModuleList([conv(64, 64, 3), conv(48, 48, 3)])
-        self.predict = nn.Conv2d(48, 5, 1)
-        self.predict.bias = nn.Parameter(torch.tensor([-6.0, 0, 0, 0, 0]))
+        self.predict = nn.Conv2d(48, 6, 1)
+        self.predict.bias = nn.Parameter(torch.tensor([-6.0, 0, 0, 0, 0, 0]))
 
     def forward(self, stacks: Tensor) -> Tensor:
         x, skips = self.stem(self.patches(stacks)), []
@@ -81,7 +85,11 @@ class BallNetwork(Trainable):
         counted = (wanted | ~anywhere(ring)).float()
         score = F.binary_cross_entropy_with_logits(output[..., 0], wanted.float(), counted, reduction="sum")
         own, share = output[targets.image], core / core.sum(1, keepdim=True).clamp(min=1)
-        place = ((own[..., 1:3] - way).abs() / size.sqrt().clamp(min=1)).sum(-1) * share
-        extent = (own[..., 3:] - size.log()).abs().sum(-1) * share * (targets.classes != UNSIZED)[:, None]
-        losses = {"score": score, "place": PLACE_WEIGHT * place.sum(), "size": SIZE_WEIGHT * extent.sum()}
+        shuttle = (targets.classes == SHUTTLE)[:, None].expand_as(share)
+        errors = {
+            "place": PLACE_WEIGHT * ((own[..., 1:3] - way).abs() / size.sqrt().clamp(min=1)).sum(-1),
+            "size": torch.where(shuttle, SHUTTLE_SIZE_WEIGHT, SIZE_WEIGHT) * (own[..., 3:5] - size.log()).abs().sum(-1),
+            "kind": F.binary_cross_entropy_with_logits(own[..., 5], shuttle.float(), reduction="none") / 2,
+        }
+        losses = {"score": score, **{name: (error * share).sum() for name, error in errors.items()}}
         return {name: loss / len(output) for name, loss in losses.items()}

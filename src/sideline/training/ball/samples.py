@@ -12,6 +12,7 @@ from sideline.core.boxes import Array
 from sideline.perceive.moments import UNCHANGED, stack
 from sideline.training import degrade
 from sideline.training.ball import sprites
+from sideline.training.ball.network import SHUTTLE
 from sideline.training.pool import Pool
 
 SIDE = 192
@@ -39,7 +40,7 @@ class BallSampler:
     weights: Sequence[float]
     cut_outs: Pool
     alone: float = 0.4  # that a still gets no motion, as when Sideline is given one image
-    drawn: float = 0.4  # that a sample with no ball of its own gets a drawn one
+    drawn: float = 0.45  # that a sample with no ball of its own gets a drawn one
     decoys: float = 0.25  # of each further thing drawn that is no ball
 
     def __call__(self, rng: Generator) -> tuple[Array, Array]:
@@ -72,18 +73,23 @@ class BallSampler:
 
     def _draw_ball(self, scene: _Scene, rng: Generator, *, moving: bool) -> None:
         """A small ball is told from a speck only by its motion, so only large ones are drawn at rest."""
-        if moving and rng.random() < 0.6:
-            sprite = sprites.plain(rng) if rng.random() < 0.8 else sprites.shuttle(rng)
-            diameter, speed = _between(3, 16, rng), _between(2, 70, rng)
+        kind = 0
+        if moving and rng.random() < 0.55:
+            kind = SHUTTLE if rng.random() < 0.2 else 0
+            sprite = sprites.shuttle(rng) if kind else sprites.plain(rng)
+            diameter, speed = _between(3, 16 if kind else 26, rng), _between(1.2, 70, rng)
         else:
             real = self.cut_outs[int(rng.integers(len(self.cut_outs)))][0]
             sprite = sprites.cut_out(real) if rng.random() < 0.5 else sprites.panelled(rng)
             diameter = _between(7 if moving else 14, LARGEST_PX, rng)
             speed = diameter * _between(0.03 if diameter > 14 else 0.2, 1.5, rng)
-        sprite[..., :3] *= np.clip(0.55 + scene.rgb[::8, ::8].mean() / 300 + rng.normal(0, 0.12), 0.4, 1.1)
+        sprite[..., :3] *= np.clip(0.7 + scene.rgb[::8, ::8].mean() / 400 + rng.normal(0, 0.18), 0.4, 1.15)
         box, change = _fly(scene, sprite, diameter, speed * moving, rng)
         clear = change >= (FAINTEST if moving and speed > diameter / 2 else FAINTEST_SLOW)
-        scene.labels = np.vstack([scene.labels, [*box, 0 if clear else -1]])
+        if diameter > 14 and rng.random() < 0.25:  # a hand or a foot covers its edge
+            limb = sprites.in_flight(sprites.scrap(scene.rgb, rng), diameter, rng.normal(0, 1, 2), 0.7)
+            sprites.paint(scene.rgb, limb, geometry.centres(box) + rng.choice([-0.4, 0.4], 2) * diameter)
+        scene.labels = np.vstack([scene.labels, [*box, kind if clear else -1]])
 
 
 def _draw_decoy(scene: _Scene, rng: Generator) -> None:
@@ -92,7 +98,7 @@ def _draw_decoy(scene: _Scene, rng: Generator) -> None:
         return
     kind = rng.random()
     if kind < 0.35:
-        _fly(scene, sprites.glow(rng), _between(10, 90, rng), 0, rng)
+        _fly(scene, sprites.glow(rng), _between(18, 90, rng), 0, rng)
     elif kind < 0.75:
         size = _between(14, 70, rng)
         _fly(scene, sprites.scrap(scene.rgb, rng), size, size * _between(0.02, 0.5, rng), rng)
@@ -128,7 +134,7 @@ def _between(low: float, high: float, rng: Generator) -> float:
 def _window(source: Array, labels: Array, rng: Generator) -> tuple[Array, Array]:
     """A square of `source` at a random scale and mirroring, most often with a ball in it."""
     full = np.array(source.shape[1::-1])
-    scale, middle = _between(0.55, 1.4, rng), rng.random(2) * full
+    scale, middle = _between(0.55 if rng.random() < 0.8 else 0.2, 1.4, rng), rng.random(2) * full
     if len(labels) and rng.random() < 0.7:
         ball = labels[rng.integers(len(labels)), :4]
         extent = max(geometry.sizes(ball).max(), 1)
@@ -161,14 +167,15 @@ def _animate(scene: _Scene, rng: Generator) -> None:
     for ball in scene.labels[scene.labels[:, 4] >= 0, :4]:
         size = geometry.sizes(ball)
         if rng.random() < 0.7 and size.max() < 30:
-            grey, middle = scene.around[0], (geometry.centres(ball) - 0.5).tolist()  # OpenCV counts from a pixel's centre
+            grey, middle = (
+                scene.around[0],
+                (geometry.centres(ball) - 0.5).tolist(),
+            )  # OpenCV counts from a pixel's centre
             mask = np.zeros_like(grey)
             cv2.ellipse(mask, (middle, (size + 3).tolist(), 0), 255, cv2.FILLED)
             behind = cv2.inpaint(grey, mask, 2, cv2.INPAINT_TELEA)
             side = int(size.max()) + 5
-            own, ground = (
-                cv2.getRectSubPix(part, (side, side), middle).astype(np.float32) for part in (grey, behind)
-            )
+            own, ground = (cv2.getRectSubPix(part, (side, side), middle).astype(np.float32) for part in (grey, behind))
             cover = (abs(own - ground) / (0.6 * abs(own - ground).max() + 1)).clip(0, 1)
             patch = np.dstack([own * cover] * 3 + [cover])
             step = rng.normal(0, 1, 2) * size.max() * _between(0.15, 2.5, rng)
@@ -199,5 +206,5 @@ def _unsettle(scene: _Scene, rng: Generator) -> None:
             grain = cv2.resize(rng.standard_normal((coarse, coarse), np.float32), (SIDE, SIDE))
             other = cv2.addWeighted(other, 1 + rng.normal(0, 0.01), grain, noise, 0, dtype=cv2.CV_8U)
         scene.around[side] = other
-    if rng.random() < 0.2 and not (scene.labels[:, 4] > 0).any():
+    if rng.random() < 0.2 and not (scene.labels[:, 4] == SHUTTLE).any():
         scene.around.reverse()
