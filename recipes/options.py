@@ -12,6 +12,7 @@ def parser(description: str | None, steps: int, batch: int) -> ArgumentParser:
     options.add_argument("--weights", type=Path, help="weights to start from")
     options.add_argument("--steps", type=int, default=steps)
     options.add_argument("--batch", type=int, default=batch, help="samples a step, for each process")
+    options.add_argument("--rate", type=float, default=Schedule.rate, help="the peak learning rate")
     options.add_argument("--workers", type=int, default=0, help="processes that draw samples, for a GPU")
     options.add_argument("--eager", action="store_true", help="skip torch.compile, which takes minutes to start")
     return options
@@ -19,4 +20,6 @@ def parser(description: str | None, steps: int, batch: int) -> ArgumentParser:
 
 def schedule(chosen: Namespace) -> Schedule:
     steps, batch, workers = chosen.steps, chosen.batch, chosen.workers
-    return Schedule(steps, steps // 3, batch=batch, workers=workers, compile=not chosen.eager, save_every=200)
+    return Schedule(
+        steps, steps // 3, batch=batch, rate=chosen.rate, workers=workers, compile=not chosen.eager, save_every=200
+    )

@@ -1,5 +1,6 @@
 """Finds what may be a ball, in a whole frame or in a window of it."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,13 +16,13 @@ from sideline.runtime.engine import WEIGHTS, Engine
 FLOOR = 0.03
 MOST_CANDIDATES = 6  # in one look
 WINDOW_PX = 256
-ROOMY_PX = 28  # a window is widened, and scaled down, so that the ball is no larger in it than this
-LARGE_PX = 44  # a ball over this size is left to a window that takes in the whole frame
+ROOMY_PX = 44  # a window is widened, and scaled down, so that the ball is no larger in it than this
+FAR_SCALE, LARGE_PX = 0.4, 44  # a search also sees the frame at this scale, for balls over this size
 Window = tuple[int, int, int, int]
 
 
-def _padded(size: tuple[int, int]) -> tuple[int, int]:
-    return -(-size[0] // 32) * 32, -(-size[1] // 32) * 32
+def _padded(size: tuple[int, int], scale: float = 1) -> tuple[int, int]:
+    return math.ceil(size[0] * scale / 32) * 32, math.ceil(size[1] * scale / 32) * 32
 
 
 class BallFinder:
@@ -32,19 +33,20 @@ class BallFinder:
 
     def prepare(self, size: tuple[int, int]) -> None:
         """Make views of `size` quick to look at."""
-        self._engine.prepare([_padded(size)[::-1], (WINDOW_PX, WINDOW_PX)])
+        self._engine.prepare([_padded(size)[::-1], _padded(size, FAR_SCALE)[::-1], (WINDOW_PX, WINDOW_PX)])
 
     def search(self, moment: Moment) -> Candidates:
         """Look at all of the frame, closely and from afar."""
         size = moment.now.size
-        close, far = self._look(moment, (0, 0, *size), 1, _padded(size)), self._glance(moment, (0, 0, *size))
+        close, far = (self._look(moment, (0, 0, *size), scale, _padded(size, scale)) for scale in (1, FAR_SCALE))
         return distinct(Candidates.join([close, far[geometry.sizes(far.boxes).min(1) > LARGE_PX]]))
 
     def near(self, moment: Moment, centre: Array, diameter: float) -> Candidates:
         """Look only around a place where a ball of about this size is expected."""
         span = np.minimum(round(WINDOW_PX * max(diameter / ROOMY_PX, 1)), moment.now.size)
         corner = (centre - span / 2).clip(0, moment.now.size - span).astype(int)
-        return self._glance(moment, (*corner.tolist(), *(corner + span).tolist()))
+        window = (*corner.tolist(), *(corner + span).tolist())
+        return self._look(moment, window, min(WINDOW_PX / span.max(), 1), (WINDOW_PX, WINDOW_PX))
 
     def logits(self, moment: Moment) -> Array:
         """How much each 8x8 cell of the view looks like a ball."""
@@ -58,10 +60,6 @@ class BallFinder:
             stacked, part = np.full((canvas[1], canvas[0], CHANNELS), UNCHANGED, np.uint8), stacked
             stacked[: len(part), : part.shape[1]] = part
         return self._engine(stacked)
-
-    def _glance(self, moment: Moment, window: Window) -> Candidates:
-        scale = min(WINDOW_PX / max(window[2] - window[0], window[3] - window[1]), 1)
-        return self._look(moment, window, scale, (WINDOW_PX, WINDOW_PX))
 
     def _look(self, moment: Moment, window: Window, scale: float, canvas: tuple[int, int]) -> Candidates:
         span = np.subtract(window[2:], window[:2])

@@ -34,6 +34,7 @@ class View:
     frame: Frame
     size: tuple[int, int]
     pose: Array = field(default_factory=lambda: np.eye(3))
+    adrift: bool = False  # the camera could not be followed, so `pose` is a guess
 
     @cached_property
     def rgb(self) -> Array:

@@ -12,7 +12,7 @@ FLOW_PX = 480  # long side of the frames that flow is measured on
 CAMERA_POINTS = 40
 FEWEST_CAMERA_POINTS = 8
 MOST_PATCH_ERROR = 14.0  # mean grey levels
-STILL_PX = 0.12
+STILL_PX, PAN_PX = 0.12, 1.5
 TORSO = np.array([[0.5, 0.25], [0.45, 0.4], [0.55, 0.55]])  # where a box is sampled, as shares of its size
 _LUCAS_KANADE = {
     "winSize": (9, 9),
@@ -36,6 +36,7 @@ class Motion:
 
     camera: Array | None
     shifts: Array
+    lost: bool = False  # the camera was moving, and then could not be followed
 
 
 class Flow:
@@ -47,6 +48,7 @@ class Flow:
         self._previous: Array | None = None
         self._corners: Array = np.empty((0, 2), np.float32)
         self._corners_found = self._age = 0
+        self._panning = False
 
     def __call__(self, grey: Array, boxes: Array) -> Motion:
         """The motion from the last frame given to `grey`, of `size`. `boxes` are where people were."""
@@ -58,7 +60,7 @@ class Flow:
         self._age += 1
         if (
             len(self._corners) < 0.6 * self._corners_found
-            or self._age > 60
+            or self._age > (60 if not self._panning else 8)
             or (not self._corners_found and self._age % 8 == 1)
         ):
             self._find_corners(previous, small)
@@ -79,7 +81,7 @@ class Flow:
         # On a person smaller than the flow window, the background decides the answer.
         reliable = (agree.sum(1) >= 2) & (geometry.sizes(small).max(1) > 14)
         shifts[reliable] = middle[reliable] / self._scale
-        return Motion(camera, shifts)
+        return Motion(camera, shifts, self._panning and camera is None)
 
     def _find_corners(self, grey: Array, people: Array) -> None:
         self._corners, self._age = np.empty((0, 2), np.float32), 0
@@ -96,9 +98,15 @@ class Flow:
 
     def _fit_camera(self, before: Array, after: Array) -> Array | None:
         self._corners = after
-        if len(before) < FEWEST_CAMERA_POINTS:
+        still = np.abs(after - before).max(1) < STILL_PX
+        if still.sum() > max(0.6 * len(before), FEWEST_CAMERA_POINTS - 1) and not (
+            self._panning and still.mean() < 0.85
+        ):
+            self._panning = False
             return None
-        if (np.abs(after - before).max(1) < STILL_PX).mean() > 0.6:
+        if self._panning:  # a camera does not stop dead, so what stands still is a caption
+            before, after = before[~still], after[~still]
+        if len(before) < FEWEST_CAMERA_POINTS:
             return None
         fit, inliers = cv2.estimateAffinePartial2D(
             before, after, ransacReprojThreshold=0.8, maxIters=100, refineIters=3
@@ -106,5 +114,6 @@ class Flow:
         if fit is None or inliers.sum() < max(FEWEST_CAMERA_POINTS, 0.4 * len(before)):
             return None
         self._corners = after[inliers.ravel() == 1]
+        self._panning = np.abs(np.median((after - before)[inliers.ravel() == 1], 0)).max() > PAN_PX
         fit[:, 2] = fit[:, 2] / self._scale
         return fit

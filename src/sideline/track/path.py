@@ -5,10 +5,11 @@ method). A path gains by sure candidates that move, and loses by gaps, swerves a
 Points are complex numbers, lengths are working pixels, and times are ticks of a thirtieth of a second.
 """
 
+from cmath import phase, rect
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import exp, log
+from math import exp, inf, log
 from typing import NamedTuple
 
 import numpy as np
@@ -18,17 +19,23 @@ from sideline.core.records import Ball, Candidates, Origin
 from sideline.track.refine import HORIZON_S
 
 TICKS = 30
-EVEN_LOGIT, GAIN_LIMITS = -0.7, (-1.5, 4.0)  # a candidate gains a tick by its logit over the first, within the limits
+EVEN_LOGIT, GAIN_LIMITS = -0.5, (-1.0, 6.0)  # a candidate gains a tick by its logit over the first, within the limits
 STILL_SHARE = 0.1  # of its gain that a candidate at rest keeps, so that a spare ball or a logo never outbids play
 HELD_SHARE = 0.3  # or that it keeps once it has been in play
 MOVING_PX = (0.4, 1.6)  # speeds a tick between which a candidate goes from resting to moving
 LAG = 8  # a slow speed is measured against where the path was about this long ago, so that jitter is not motion
 FREE_COST = 0.3  # of a link, which jitter accounts for
-START_COST, TURN_COST, GAP_COST, SIZE_COST = 9.0, 3.5, 0.25, 2.0
+START_COST, TURN_COST, GAP_COST, SIZE_COST = 9.0, 3.5, 0.45, 2.0
 FASTEST_PX = 45  # a turn costs one more for each such speed that it needs
+REACH = 0.4  # the power of a gap's length by which that speed's reach grows
+TIMING = 0.7  # the doubt in a frame's time
 LONGEST_GAP = 20
-LONGEST_FILL = 10
-PROOF_LOGIT, PROOF, PROOF_MEMORY = 0.8, 8.0, 45  # a path is reported once its moving candidates' logits add up
+LONGEST_FILL = 8
+# A path is reported once it has flown smoothly and surely for this many ticks, within about the second many.
+PROOF, PROOF_MEMORY = 4.0, 45
+PROOF_LOGITS, PROOF_PX = (2.0, 4.0), (1.5, 3.5)  # ranges over which a candidate comes to count in full
+SMOOTH_COST, WILD_COST = 2.0, 6.5  # a link costing more than the second starts a path that needs its own proof
+PARALLAX = 0.15  # the share of the camera's speed at which things at rest may seem to move
 STILL_IMAGE_SCORE = 0.7
 
 
@@ -37,6 +44,7 @@ class _Frame(NamedTuple):
     turn: complex  # the background's point z shows at turn * z + slide
     slide: complex
     looked: bool
+    adrift: bool
 
 
 @dataclass(eq=False)
@@ -51,19 +59,27 @@ class _Node:
     total: float = 0.0
     before: "_Node | None" = None
     velocity: complex | None = None  # None where a path starts afresh
+    cost: float = inf  # of the link from the node before
     proof: float = 0.0
     proven: bool = False
+
+
+def _ramp(value: float, limits: tuple[float, float]) -> float:
+    return min(max((value - limits[0]) / (limits[1] - limits[0]), 0), 1)
 
 
 def _link_cost(a: _Node, b: _Node) -> float:
     ticks, zoom = b.frame.tick - a.frame.tick, abs(b.frame.turn)
     step, diameter = (b.place - a.place) * zoom, min(a.size.real, a.size.imag)
-    cost = TURN_COST + (abs(step) / (FASTEST_PX * max(ticks, 1) ** 0.7)) ** 1.5
+    cost = TURN_COST + (abs(step) / (FASTEST_PX * max(ticks, 1) ** REACH)) ** 1.5
     if a.velocity is None:
         cost -= TURN_COST - 1
     else:
         spread = (2 + 0.15 * diameter + 0.2 * abs(a.velocity)) * max(ticks, 1) ** 1.2
-        cost = min(cost, max(0.5 * abs((step - a.velocity * ticks) / spread) ** 2 - FREE_COST, 0))
+        # Converted footage repeats and drops frames, so a miss along the way counts for less than one across it.
+        miss = (step - a.velocity * ticks) * rect(1, -phase(a.velocity))
+        misfit = (miss.real / (spread + TIMING * abs(a.velocity))) ** 2 + (miss.imag / spread) ** 2
+        cost = min(cost, max(misfit / 2 - FREE_COST, 0))
     growth = abs(log(min(b.size.real, b.size.imag) / diameter))
     return cost + GAP_COST * max(ticks - 1.3, 0) + SIZE_COST * max(growth - 0.4, 0)
 
@@ -82,9 +98,11 @@ class PathFinder:
         self._looked_tick: float | None = None
         self._shown: tuple[complex, complex] | None = None  # the last ball's place, and its steadied position
 
-    def add(self, time_s: float, pose: Array, found: Candidates | None) -> Iterator[Ball | None]:
-        """`found` is None for a frame that was not looked at."""
-        frame = _Frame(time_s * TICKS, complex(*pose[:2, 0]), complex(*pose[:2, 2]), found is not None)
+    def add(
+        self, time_s: float, pose: Array, found: Candidates | None, *, adrift: bool = False
+    ) -> Iterator[Ball | None]:
+        """`found` is None for a frame that was not looked at. `adrift` says that the camera's motion is a guess."""
+        frame = _Frame(time_s * TICKS, complex(*pose[:2, 0]), complex(*pose[:2, 2]), found is not None, adrift)
         self._frames.append(frame)
         if found is not None:
             step = min(frame.tick - (-np.inf if self._looked_tick is None else self._looked_tick), 1.5)
@@ -122,15 +140,20 @@ class PathFinder:
             drifts = seen - earlier.lagging[0], place - earlier.lagging[1]
             # A caption stays put in the picture while the camera pans.
             speed = min(2 * abs(velocity), min(4 * abs(drifts[0]), abs(drifts[1]) * zoom) / LAG)
-            moving = min(max((speed - MOVING_PX[0]) / (MOVING_PX[1] - MOVING_PX[0]), 0), 1)
+            pan = (sweep := (seen - earlier.seen) / ticks) - velocity
+            speed -= PARALLAX * abs(pan)
+            if frame.adrift and (sweep * pan.conjugate()).real > 0.4 * abs(pan) ** 2:
+                speed = 0  # whatever sweeps by in the pan's direction may be at rest
+            moving = _ramp(speed, MOVING_PX)
             cost = _link_cost(earlier, node)
             total = earlier.total + min(gain, gain * max(moving, HELD_SHARE if earlier.proven else STILL_SHARE)) - cost
             if total > node.total:
                 node.total, node.before, node.velocity = total, earlier, velocity
                 node.lagging = seen - drifts[0] * exp(-ticks / LAG), place - drifts[1] * exp(-ticks / LAG)
-                support = min(max(logit - PROOF_LOGIT, 0), 2) * step * moving * (cost < TURN_COST)
-                node.proof = earlier.proof * exp(-ticks / PROOF_MEMORY) + support
-                node.proven = earlier.proven or node.proof > PROOF
+                support = _ramp(logit, PROOF_LOGITS) * _ramp(speed, PROOF_PX) * step * (cost < SMOOTH_COST)
+                node.proof = earlier.proof * exp(-ticks / PROOF_MEMORY) * (cost < WILD_COST) + support
+                node.proven = (earlier.proven and cost < WILD_COST) or node.proof > PROOF
+                node.cost = cost
         return node
 
     def _trace(self) -> list[_Node]:
@@ -139,7 +162,7 @@ class PathFinder:
         while node:
             if proven := proven or node.proven:
                 nodes.append(node)
-            proven &= node.velocity is not None
+            proven &= node.cost < WILD_COST
             if node.frame.tick < self._frames[0].tick - LONGEST_GAP:
                 node.before = None
             node = node.before
@@ -180,7 +203,7 @@ def _place(nodes: list[_Node], index: int, frame: _Frame) -> complex | None:
         return None
     a, b, *following = nodes[index - 1 : index + 2]
     ticks = b.frame.tick - a.frame.tick
-    if b.velocity is None or ticks > LONGEST_FILL + 1.1:
+    if b.cost >= WILD_COST or ticks > LONGEST_FILL + 1.1:
         return None
     chord, share, zoom = b.place - a.place, (frame.tick - a.frame.tick) / ticks, abs(frame.turn)
     onward = following[0].velocity if following else None

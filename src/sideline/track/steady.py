@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sideline.core.boxes import Array
 from sideline.media.source import Frame, Source
 from sideline.perceive.moments import Moment, View, working_size
 from sideline.track.cuts import with_shot_ends
@@ -23,12 +24,14 @@ class Steadier:
         self._past: deque[View] = deque(maxlen=MOST_APART)
         self._waiting: deque[View] = deque()
         self._pose = np.eye(3)
+        self._camera: Array | None = None
 
     def add(self, frame: Frame, *, last: bool) -> Iterator[Moment]:
-        camera = self._flow(frame.grey(self._flow.size), _NOBODY).camera
-        if camera is not None:
-            self._pose = np.vstack([camera, [0, 0, 1]]) @ self._pose
-        self._waiting.append(newest := View(frame, self._size, self._pose))
+        motion = self._flow(frame.grey(self._flow.size), _NOBODY)
+        self._camera = self._camera if motion.lost else motion.camera  # a pan that is lost most likely goes on
+        if self._camera is not None:
+            self._pose = np.vstack([self._camera, [0, 0, 1]]) @ self._pose
+        self._waiting.append(newest := View(frame, self._size, self._pose, motion.lost))
         while self._waiting and (last or len(self._waiting) > MOST_APART or _apart(self._waiting[0], newest)):
             now = self._waiting.popleft()
             while len(self._past) > 1 and _apart(self._past[1], now):

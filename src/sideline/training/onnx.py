@@ -44,6 +44,7 @@ def write_onnx(
 def quantised(source: Path, pictures: Iterable[Array], floating: str = "$^") -> onnx.ModelProto:
     """The ONNX file in INT8, with value ranges from uint8 `pictures`. Nodes named like `floating` are left alone."""
     import nncf
+    from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
     graph = onnx.load(source)
     batches = [{"images": pixels.transpose(2, 0, 1)[None].astype(np.float32) / 255} for pixels in pictures]
@@ -55,4 +56,8 @@ def quantised(source: Path, pictures: Iterable[Array], floating: str = "$^") -> 
         preset=nncf.QuantizationPreset.MIXED,
         subset_size=len(batches),
         ignored_scope=nncf.IgnoredScope(names=ignored, validate=False),
+        # NNCF's default averages the samples' ranges, which clips rare, strong responses such as a ball's.
+        advanced_parameters=nncf.AdvancedQuantizationParameters(
+            activations_range_estimator_params=RangeEstimatorParametersSet.MINMAX
+        ),
     )
