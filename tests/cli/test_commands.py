@@ -3,7 +3,9 @@ import os
 import subprocess
 import sys
 
+import cv2
 import numpy as np
+import polars as pl
 import pytest
 from footage import texture, write_tone, write_video
 
@@ -30,7 +32,7 @@ def sideline(*arguments, **environment):
 
 def test_analyze_then_export_with_no_network_or_torch(clip, tmp_path):
     (home := tmp_path / "home").mkdir()
-    done = sideline("analyze", clip, "-o", tmp_path / "run", "--only", "players", HOME=str(home))
+    done = sideline("analyze", clip, "-o", tmp_path / "run", HOME=str(home))
     assert done.returncode == 0, done.stderr
     assert "report.html" in done.stdout
     assert "1/30 frames" in done.stderr
@@ -68,18 +70,40 @@ def test_a_truncated_video_says_how_much_was_lost(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("task", "name", "figure", "least"),
+    ("task", "name", "least"),
     [
-        ("people", "people-football", "person_ap50", 0.85),
-        ("people", "people-coco", "person_ap50", 0.5),
-        ("tracks", "track-street", "hota", 0.37),
+        ("people", "people-football", {"person_ap50": 0.85, "ball_ap50": 0.4, "small_recall": 0.8}),
+        ("people", "people-coco", {"person_ap50": 0.5}),
+        ("tracks", "track-street", {"hota": 0.37}),
+        ("ball", "ball", {"badminton_f1": 0.85, "tennis_f1": 0.8}),
     ],
 )
-def test_eval_reaches_its_figure_and_agrees_with_the_outside_scorer(task, name, figure, least, data, tmp_path):
+def test_eval_reaches_its_figure_and_agrees_with_the_outside_scorer(task, name, least, data, tmp_path):
     saved = tmp_path / ("found.json" if task == "people" else "found")
     done = sideline("eval", task, data / name, "--save", saved)
     assert done.returncode == 0, done.stderr
     figures = json.loads(done.stdout)
-    assert figures[figure] >= least
+    assert all(figures[figure] >= value for figure, value in least.items()), figures
     outside = subprocess.check_output([sys.executable, data.parent / "score.py", task, data / name, saved], text=True)
-    assert figures == json.loads(outside.splitlines()[-1])
+    assert figures.items() >= json.loads(outside.splitlines()[-1]).items()
+
+
+def test_attention_writes_a_picture_and_replaces_nothing_unasked(clip, tmp_path):
+    assert sideline("attention", clip, "-o", tmp_path / "a.png").returncode == 0
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+    assert "already exists" in sideline("attention", clip, "-o", tmp_path / "a.png").stderr
+    assert "footage itself" in sideline("attention", tmp_path / "a.png", "-o", tmp_path / "a.png", "--overwrite").stderr
+
+
+def test_depth_gives_each_track_a_range_in_the_export(clip, tmp_path):
+    (tmp_path / "depth").mkdir()
+    for frame in range(30):  # everything comes a metre nearer each second
+        cv2.imwrite(str(tmp_path / f"depth/{frame}.png"), np.full((360, 640), round(6000 - frame / 0.03), np.uint16))
+    (tmp_path / "camera.json").write_text('{"fx": 900, "fy": 900, "ppx": 320, "ppy": 180}')
+    depth = ["--depth", tmp_path / "depth", "--intrinsics", tmp_path / "camera.json"]
+    assert "both the depth and its intrinsics" in sideline("analyze", clip, "-o", tmp_path / "run", *depth[:2]).stderr
+    assert sideline("analyze", clip, "-o", tmp_path / "run", *depth).returncode == 0
+    sideline("export", tmp_path / "run", "-o", tmp_path / "csv")
+    tracks = pl.read_csv(tmp_path / "csv/tracks.csv")
+    assert (tracks["z_m"] - (6 - tracks["time_s"])).abs().median() < 0.01
+    assert tracks["closing_speed_m_s"].median() == pytest.approx(1, abs=0.1)

@@ -58,3 +58,15 @@ def test_people_near_and_far_are_found(clip_name, least, data, detector):
     found = detector(next(iter(sideline.open_footage(data / f"clips/{clip_name}.mp4"))).rgb())
     assert (found.scores > detector.confident).sum() >= least
     assert (np.diff(found.scores) <= 0).all()
+
+
+@pytest.mark.parametrize("size", [(1920, 1080), (3840, 2160)])
+def test_people_under_twenty_pixels_are_found_with_no_hint(size, data, detector):
+    wide = next(iter(sideline.open_footage(data / "clips/football-broadcast.mp4"))).rgb()
+    near = detector(wide)
+    frame = np.full((size[1], size[0], 3), wide[400, 640], np.uint8)
+    frame[-360:, -640:] = cv2.resize(wide, (640, 360), interpolation=cv2.INTER_AREA)
+    expected = near.boxes[near.scores > 0.6] / 2 + np.tile(np.subtract(size, (640, 360)), 2)
+    found = detector(frame)
+    assert np.median(expected[:, 3] - expected[:, 1]) < 22
+    assert (iou(expected, found.boxes[found.scores > 0.25]).max(1) > 0.5).mean() > 0.85

@@ -39,3 +39,22 @@ def test_files_are_replaced_only_when_asked(small, tmp_path):
 def test_the_footage_and_the_run_are_never_replaced(name, small, tmp_path):
     with pytest.raises(SidelineError, match="own file or footage"):
         export(small, "mot", tmp_path / name, overwrite=True)
+
+
+def test_tracknet_has_a_row_for_every_frame(tmp_path):
+    run = make_run(tmp_path / "match.mp4", [[0, 0, 1, 1]] * 3, [0, 0.1, 0.2], balls={1: (10.26, 20)})
+    assert export(run, "tracknet", tmp_path) == [tmp_path / "match_ball.csv"]
+    lines = (tmp_path / "match_ball.csv").read_text().splitlines()
+    assert lines == ["Frame,Visibility,X,Y", "0,0,0.0,0.0", "1,1,10.3,20.0", "2,0,0.0,0.0"]
+    assert [path.stem for path in export(run, "csv", tmp_path / "out")] == [
+        "frames",
+        "tracks",
+        "ball",
+        "events",
+        "rallies",
+    ]
+
+
+def test_a_ball_that_was_not_looked_for_is_not_exported_as_absent(small, tmp_path):
+    with pytest.raises(SidelineError, match="did not look for the ball"):
+        export(small, "tracknet", tmp_path / "ball.csv")

@@ -3,11 +3,12 @@ import shutil
 import cv2
 import numpy as np
 import pytest
-from footage import write_video
+from footage import make_run, write_video
 from playwright.sync_api import expect, sync_playwright
 
 import sideline
 from sideline import Detections
+from sideline.present.report import write_report
 
 COUNT = 40
 
@@ -50,7 +51,7 @@ def runner(path, store=lambda rgb: rgb, **options):
     for frame, picture in enumerate(pictures):
         picture[60:150, 20 + 5 * frame : 80 + 5 * frame] = 255
     write_video(path, [store(picture) for picture in pictures], **options)
-    return sideline.analyze(path, path.parent / "run", detector=FindsWhite(), every_frame=True)
+    return sideline.analyze(path, path.parent / "run", only="players", detector=FindsWhite(), every_frame=True)
 
 
 def show(page, folder):
@@ -128,3 +129,23 @@ def test_an_empty_clip_says_so_and_its_name_stays_text(page, detector, tmp_path)
 def test_a_real_run_lists_its_tracks(page, run):
     show(page, run.folder)
     expect(page.locator("#tracks li")).to_have_count(run.tracks["track_id"].n_unique())
+
+
+def test_the_trail_ends_at_the_ball_and_a_rally_seeks(page, tmp_path):
+    video = write_video(tmp_path / "a.mp4", [np.zeros((180, 320, 3), np.uint8)] * 60)
+    balls = {frame: (5.0 * frame, 90) for frame in range(10, 50)}
+    write_report(make_run(video, [[0, 0, 4, 4]] * 60, np.arange(60) / 30, balls=balls), tmp_path, preview=False)
+    show(page, tmp_path)
+
+    def trail(frame):
+        page.locator("#position").fill(str(frame))
+        expect(page.locator("canvas")).to_have_attribute("data-frame", str(frame))
+        shot = cv2.imdecode(np.frombuffer(page.locator("#stage").screenshot(), np.uint8), cv2.IMREAD_COLOR)
+        return np.flatnonzero(shot[len(shot) // 2, :, 2] > 20) * 320 / shot.shape[1]
+
+    assert trail(40)[[0, -1]] == pytest.approx([5 * 19, 5 * 40 + 6], abs=5)
+    assert not len(trail(55))
+    page.click("#rallies button")
+    expect(page.locator("canvas")).to_have_attribute("data-frame", "10")
+    page.uncheck("#trail")
+    assert not len(trail(40))

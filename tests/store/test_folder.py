@@ -40,6 +40,9 @@ def test_format_version_1_opens():
         (0, 0.0, 1, 10, 20, 30, 60, pytest.approx(0.9), "detected"),
         (1, 0.04, 1, 12, 20, 32, 60, None, "carried"),
     ]
+    assert run.ball.rows() == [(1, 0.04, 50, 70, 8, 8, pytest.approx(0.9), "detected", 50, 70, 0)]
+    assert run.events.columns == ["frame", "time_s", "kind", "x", "y"]
+    assert run.rallies.columns == ["start_frame", "end_frame", "start_s", "end_s", "hits"]
 
 
 def test_a_run_is_replaced_only_when_asked_and_other_files_never(blank, detector, tmp_path):

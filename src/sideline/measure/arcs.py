@@ -8,10 +8,13 @@ import numpy as np
 from sideline.core.boxes import Array
 
 LONGEST_ARC_S = 0.75  # a longer flight is several arcs that join smoothly
+LEAST_STEP_S = 0.016  # faster footage is thinned to about this
 MOST_POINTS = 48
 NOISE_PX, NOISE_S = 1.5, 0.006  # a point's error: the first, plus the way it flies in the second
-ARC_COST = 22.0  # in squared errors, at 30 points a second
+USUAL_PULL = 700.0  # an acceleration that costs an arc one squared error, or a parabola could round any corner
+ARC_COST = 15.0  # in squared errors, at 30 points a second
 LEAST_PUSH_PX_S, LEAST_PUSH_SHARE = 130.0, 0.4  # a break changes the velocity by this, and by this share of the speed
+SLACK_S = 0.05  # how far into either arc the two may meet
 SAME_BREAK_S = 0.14
 BLOCK = 2000  # arcs are fitted this many ends at a time, to bound memory
 
@@ -21,7 +24,7 @@ def _errors(times: Array, path: Array, weights: Array, ends: Array, reach: int) 
     rows = ends[:, None] - np.arange(reach)
     ago, moved = times[rows.clip(min=0)] - times[ends, None], path[rows.clip(min=0)] - path[ends, None]
     powers, weight = ago[..., None] ** np.arange(3), weights[rows.clip(min=0), None, None]
-    normal = (weight * powers[..., None] * powers[..., None, :]).cumsum(1) + np.diag([0, 1e-7, 1e-7])
+    normal = (weight * powers[..., None] * powers[..., None, :]).cumsum(1) + np.diag([0, 1e-7, (2 / USUAL_PULL) ** 2])
     right = (weight * powers[..., None] * moved[..., None, :]).cumsum(1)
     errors = (weight[..., 0] * moved**2).sum(-1).cumsum(1) - (np.linalg.solve(normal, right) * right).sum((2, 3))
     return np.where((rows < 0) | (ago < -LONGEST_ARC_S), np.inf, errors)
@@ -45,6 +48,8 @@ def _arcs(times: Array, path: Array, weights: Array) -> list[slice]:
 
 def breaks(times: Array, path: Array) -> Iterator[tuple[float, Array, Array]]:
     """Each sudden change in the velocity of the points (N, 2): its time, and the velocities into and out of it."""
+    kept = np.unique((times - times[:1]) // LEAST_STEP_S, return_index=True)[1]
+    times, path = times[kept], path[kept]
     if len(times) < 6:
         return
     steps = np.hypot(*np.diff(path, axis=0).T) / np.diff(times)
@@ -57,7 +62,7 @@ def breaks(times: Array, path: Array) -> Iterator[tuple[float, Array, Array]]:
             fits.append((times[arc.start], times[arc.stop - 1], np.vstack([np.zeros((3 - len(fit), 2)), fit])))
     last_s = -np.inf
     for (start_s, end_s, before), (next_s, _, after) in pairwise(fits):
-        between = np.linspace(end_s, next_s, 9)[:, None]
+        between = np.linspace(end_s - SLACK_S, next_s + SLACK_S, 25).clip(times[0], times[-1])[:, None]
         apart = np.polyval(before, between - start_s) - np.polyval(after, between - next_s)
         time_s = float(between[np.hypot(*apart.T).argmin(), 0])
         into, out = 2 * before[0] * (end_s - start_s) + before[1], after[1]

@@ -73,12 +73,13 @@ def _link_cost(a: _Node, b: _Node) -> float:
     step, diameter = (b.place - a.place) * zoom, min(a.size.real, a.size.imag)
     cost = TURN_COST + (abs(step) / (FASTEST_PX * max(ticks, 1) ** REACH)) ** 1.5
     if a.velocity is None:
-        cost -= TURN_COST - 1
+        cost -= TURN_COST
     else:
-        spread = (2 + 0.15 * diameter + 0.2 * abs(a.velocity)) * max(ticks, 1) ** 1.2
+        speed = min(abs(a.velocity), 2 * FASTEST_PX)
+        spread = (2 + 0.15 * diameter + 0.2 * speed) * max(ticks, 1) ** 1.2
         # Converted footage repeats and drops frames, so a miss along the way counts for less than one across it.
         miss = (step - a.velocity * ticks) * rect(1, -phase(a.velocity))
-        misfit = (miss.real / (spread + TIMING * abs(a.velocity))) ** 2 + (miss.imag / spread) ** 2
+        misfit = (miss.real / (spread + TIMING * min(ticks, 1) * speed)) ** 2 + (miss.imag / spread) ** 2
         cost = min(cost, max(misfit / 2 - FREE_COST, 0))
     growth = abs(log(min(b.size.real, b.size.imag) / diameter))
     return cost + GAP_COST * max(ticks - 1.3, 0) + SIZE_COST * max(growth - 0.4, 0)
@@ -148,8 +149,10 @@ class PathFinder:
             cost = _link_cost(earlier, node)
             total = earlier.total + min(gain, gain * max(moving, HELD_SHARE if earlier.proven else STILL_SHARE)) - cost
             if total > node.total:
-                node.total, node.before, node.velocity = total, earlier, velocity
-                node.lagging = seen - drifts[0] * exp(-ticks / LAG), place - drifts[1] * exp(-ticks / LAG)
+                node.total, node.before, node.velocity = total, earlier, velocity if cost < WILD_COST else None
+                # A leap says nothing of slow motion, so little of it is remembered.
+                kept = min(exp(-ticks / LAG), LAG * PROOF_PX[1] / (abs(drifts[1]) * zoom + 1e-9)) * (cost < WILD_COST)
+                node.lagging = seen - drifts[0] * kept, place - drifts[1] * kept
                 support = _ramp(logit, PROOF_LOGITS) * _ramp(speed, PROOF_PX) * step * (cost < SMOOTH_COST)
                 node.proof = earlier.proof * exp(-ticks / PROOF_MEMORY) * (cost < WILD_COST) + support
                 node.proven = (earlier.proven and cost < WILD_COST) or node.proof > PROOF
