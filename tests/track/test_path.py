@@ -10,14 +10,14 @@ def flight(time_s):
     return np.array([100 + 180 * time_s, 600 - 500 * abs(np.sin(time_s * np.pi / 1.5))])
 
 
-def follow(candidates, seconds=5.0, rate=30, pan=0.0, adrift=False):
+def follow(candidates, seconds=5.0, rate=30, pan=0.0, lost_pan=0):
     """`candidates(time_s)` gives (x, y, score) against a background that the camera sweeps at `pan` pixels a second."""
     finder, balls = PathFinder((1280, 720), 1.5), []
     for time_s in np.arange(0, seconds, 1 / rate):
         rows, pose = np.reshape(candidates(time_s), (-1, 3)), np.eye(3)
         pose[0, 2] = -pan * time_s
         boxes = from_centres(rows[:, :2] + pose[:2, 2], np.full((len(rows), 2), 8.0))
-        balls += finder.add(time_s, pose, Candidates(boxes, rows[:, 2], np.zeros(len(rows))), adrift=adrift)
+        balls += finder.add(time_s, pose, Candidates(boxes, rows[:, 2], np.zeros(len(rows))), lost_pan)
     return [*balls, *finder.end_shot()]
 
 
@@ -47,8 +47,8 @@ def test_what_sweeps_by_in_a_pan_that_was_lost_is_no_ball():
     def cone(time_s):
         return [(1200 - 300 * time_s, 500, 0.999)]
 
-    assert not any(follow(cone, 1.5, pan=400, adrift=True))
-    assert all(follow(cone, 1.5, pan=400))
+    assert not any(follow(cone, 1.5, lost_pan=-400))
+    assert all(follow(cone, 1.5, lost_pan=400))
 
 
 def test_a_short_occlusion_is_filled_on_the_arc_and_a_long_one_is_not():

@@ -34,7 +34,7 @@ class View:
     frame: Frame
     size: tuple[int, int]
     pose: Array = field(default_factory=lambda: np.eye(3))
-    adrift: bool = False  # the camera could not be followed, so `pose` is a guess
+    lost_pan: complex = 0  # while a pan cannot be followed, its last known pixels a second as x + iy
 
     @cached_property
     def rgb(self) -> Array:

@@ -46,7 +46,7 @@ class BallPass:
             for seen, found in self._scout.add(moment, last=last):
                 while self._skipped and self._skipped[0][0] < seen.now.frame.time_s:
                     yield from self._path.add(*self._skipped.popleft(), None)
-                yield from self._path.add(seen.now.frame.time_s, seen.now.pose, found, adrift=seen.now.adrift)
+                yield from self._path.add(seen.now.frame.time_s, seen.now.pose, found, seen.now.lost_pan)
         if ends_shot:
             yield from self._path.end_shot()
             self._start_shot()

@@ -36,6 +36,7 @@ PROOF, PROOF_MEMORY = 4.0, 45
 PROOF_LOGITS, PROOF_PX = (2.0, 4.0), (1.5, 3.5)  # ranges over which a candidate comes to count in full
 SMOOTH_COST, WILD_COST = 2.0, 6.5  # a link costing more than the second starts a path that needs its own proof
 PARALLAX = 0.15  # the share of the camera's speed at which things at rest may seem to move
+UNMISTAKABLE_PX = 40
 STILL_IMAGE_SCORE = 0.7
 
 
@@ -44,7 +45,7 @@ class _Frame(NamedTuple):
     turn: complex  # the background's point z shows at turn * z + slide
     slide: complex
     looked: bool
-    adrift: bool
+    lost_pan: complex
 
 
 @dataclass(eq=False)
@@ -59,6 +60,7 @@ class _Node:
     total: float = 0.0
     before: "_Node | None" = None
     velocity: complex | None = None  # None where a path starts afresh
+    sweep: float = 0.0  # its speed in the picture
     cost: float = inf  # of the link from the node before
     proof: float = 0.0
     proven: bool = False
@@ -75,7 +77,7 @@ def _link_cost(a: _Node, b: _Node) -> float:
     if a.velocity is None:
         cost -= TURN_COST
     else:
-        speed = min(abs(a.velocity), 2 * FASTEST_PX)
+        speed = min(abs(a.velocity), 2 * a.sweep, 2 * FASTEST_PX)
         spread = (2 + 0.15 * diameter + 0.2 * speed) * max(ticks, 1) ** 1.2
         # Converted footage repeats and drops frames, so a miss along the way counts for less than one across it.
         miss = (step - a.velocity * ticks) * rect(1, -phase(a.velocity))
@@ -100,10 +102,10 @@ class PathFinder:
         self._shown: tuple[complex, complex] | None = None  # the last ball's place, and its steadied position
 
     def add(
-        self, time_s: float, pose: Array, found: Candidates | None, *, adrift: bool = False
+        self, time_s: float, pose: Array, found: Candidates | None, lost_pan: complex = 0
     ) -> Iterator[Ball | None]:
-        """`found` is None for a frame that was not looked at. `adrift` says that the camera's motion is a guess."""
-        frame = _Frame(time_s * TICKS, complex(*pose[:2, 0]), complex(*pose[:2, 2]), found is not None, adrift)
+        """`found` is None for a frame that was not looked at. The others are as in a `View`."""
+        frame = _Frame(time_s * TICKS, complex(*pose[:2, 0]), complex(*pose[:2, 2]), found is not None, lost_pan / TICKS)
         self._frames.append(frame)
         if found is not None:
             step = min(frame.tick - (-np.inf if self._looked_tick is None else self._looked_tick), 1.5)
@@ -141,10 +143,10 @@ class PathFinder:
             drifts = seen - earlier.lagging[0], place - earlier.lagging[1]
             # A caption stays put in the picture while the camera pans.
             speed = min(2 * abs(velocity), min(4 * abs(drifts[0]), abs(drifts[1]) * zoom) / LAG)
-            pan = (sweep := (seen - earlier.seen) / ticks) - velocity
-            speed -= PARALLAX * abs(pan)
-            if frame.adrift and (sweep * pan.conjugate()).real > 0.4 * abs(pan) ** 2:
-                speed = 0  # whatever sweeps by in the pan's direction may be at rest
+            sweep = (seen - earlier.seen) / ticks
+            speed -= PARALLAX * abs(sweep - velocity)
+            if frame.lost_pan and (sweep / frame.lost_pan).real > 0.4 and min(x2 - x1, y2 - y1) < UNMISTAKABLE_PX:
+                speed = 0  # a speck that sweeps by in the pan's direction may be at rest
             moving = _ramp(speed, MOVING_PX)
             cost = _link_cost(earlier, node)
             total = earlier.total + min(gain, gain * max(moving, HELD_SHARE if earlier.proven else STILL_SHARE)) - cost
@@ -156,7 +158,7 @@ class PathFinder:
                 support = _ramp(logit, PROOF_LOGITS) * _ramp(speed, PROOF_PX) * step * (cost < SMOOTH_COST)
                 node.proof = earlier.proof * exp(-ticks / PROOF_MEMORY) * (cost < WILD_COST) + support
                 node.proven = (earlier.proven and cost < WILD_COST) or node.proof > PROOF
-                node.cost = cost
+                node.cost, node.sweep = cost, abs(sweep)
         return node
 
     def _trace(self) -> list[_Node]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sideline.core.boxes import Array
 from sideline.media.source import Frame, Source
 from sideline.perceive.moments import Moment, View, working_size
 from sideline.track.cuts import with_shot_ends
@@ -24,14 +23,16 @@ class Steadier:
         self._past: deque[View] = deque(maxlen=MOST_APART)
         self._waiting: deque[View] = deque()
         self._pose = np.eye(3)
-        self._camera: Array | None = None
+        self._pan, self._last_s = 0j, 0.0
 
     def add(self, frame: Frame, *, last: bool) -> Iterator[Moment]:
         motion = self._flow(frame.grey(self._flow.size), _NOBODY)
-        self._camera = self._camera if motion.lost else motion.camera  # a pan that is lost most likely goes on
-        if self._camera is not None:
-            self._pose = np.vstack([self._camera, [0, 0, 1]]) @ self._pose
-        self._waiting.append(newest := View(frame, self._size, self._pose, motion.lost))
+        if motion.camera is not None:
+            self._pose = np.vstack([motion.camera, [0, 0, 1]]) @ self._pose
+            middle = np.divide(self._size, 2)
+            self._pan = complex(*(motion.camera @ [*middle, 1] - middle)) / (frame.time_s - self._last_s)
+        self._last_s = frame.time_s
+        self._waiting.append(newest := View(frame, self._size, self._pose, self._pan * motion.lost))
         while self._waiting and (last or len(self._waiting) > MOST_APART or _apart(self._waiting[0], newest)):
             now = self._waiting.popleft()
             while len(self._past) > 1 and _apart(self._past[1], now):

@@ -54,9 +54,6 @@ class BallSampler:
         moving = filmed or rng.random() >= self.alone
         if moving and not filmed:
             _animate(scene, rng)
-        if not len(labels) and rng.random() < 0.12:  # a dark hall, in which a lit ball stands out
-            dim = _between(0.08, 0.5, rng)
-            _alike(scene, lambda rgb: cv2.convertScaleAbs(rgb, alpha=dim))
         while rng.random() < self.decoys:
             _draw_decoy(scene, rng)
         if rng.random() < self.drawn * (0.25 if len(labels) or not moving else 1):
@@ -100,11 +97,9 @@ def _draw_decoy(scene: _Scene, rng: Generator) -> None:
     if len(scene.labels):
         return
     kind = rng.random()
-    if kind < 0.25:
+    if kind < 0.35:
         _fly(scene, sprites.glow(rng), _between(18, 90, rng), 0, rng)
-    elif kind < 0.5:  # a faint speck on the floor
-        _fly(scene, sprites.plain(rng) * np.float32(rng.uniform(0.1, 0.3)), _between(3, 9, rng), 0, rng)
-    elif kind < 0.8:
+    elif kind < 0.75:
         size = _between(14, 70, rng)
         _fly(scene, sprites.scrap(scene.rgb, rng), size, size * _between(0.02, 0.5, rng), rng)
     else:
@@ -202,10 +197,9 @@ def _unsettle(scene: _Scene, rng: Generator) -> None:
     """Leave some of the camera's motion in, with flicker and noise, and now and then play the scene backwards."""
     shake = _between(0.15, 3, rng) if rng.random() < 0.35 else 0
     noise = _between(0.5, 4, rng) if rng.random() < 0.4 else 0
-    pan = rng.normal(0, _between(3, 25, rng), 2) * (rng.random() < 0.3)  # one that could not be followed
     for side, other in enumerate(scene.around):
         if shake:
-            move = np.column_stack([np.eye(2), rng.normal(0, shake, 2) + pan * (2 * side - 1)])
+            move = np.column_stack([np.eye(2), rng.normal(0, shake, 2)])
             other = cv2.warpAffine(other, move, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
         if noise:
             coarse = int(SIDE / rng.uniform(1.5, 4))

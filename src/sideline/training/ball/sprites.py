@@ -82,7 +82,7 @@ def scrap(rgb: Array, rng: Generator) -> Array:
 
 def glow(rng: Generator) -> Array:
     """No ball: a lamp or a reflection, which has no edge."""
-    cover = np.exp(-(_X**2 + (_Y * rng.uniform(1, 2.5)) ** 2) * rng.uniform(4, 9)) * rng.uniform(0.3, 1.4)
+    cover = np.exp(-(_X**2 + (_Y * rng.uniform(1, 2.5)) ** 2) * rng.uniform(4, 9)) * rng.uniform(0.3, 2.5)
     return _sprite(np.full((SIDE, SIDE, 3), rng.normal(250, 20, 3)), cover.clip(max=1))
 
 
