@@ -26,13 +26,14 @@ MOVING_PX = (0.4, 1.6)  # speeds a tick between which a candidate goes from rest
 LAG = 8  # a slow speed is measured against where the path was about this long ago, so that jitter is not motion
 FREE_COST = 0.3  # of a link, which jitter accounts for
 START_COST, TURN_COST, GAP_COST, SIZE_COST = 9.0, 3.5, 0.45, 2.0
-FASTEST_PX = 45  # a turn costs one more for each such speed that it needs
+FASTEST_PX = 55  # a turn costs one more for each such speed that it needs
 REACH = 0.4  # the power of a gap's length by which that speed's reach grows
 TIMING = 0.7  # the doubt in a frame's time
 LONGEST_GAP = 20
-LONGEST_FILL = 8
-# A path is reported once it has flown smoothly and surely for this many ticks, within about the second many.
-PROOF, PROOF_MEMORY = 4.0, 45
+LONGEST_FILL = 7
+# A path is reported once it has flown smoothly and surely for this many ticks, before and after a shot's first
+# such path, within about the last many.
+PROOFS, PROOF_MEMORY = (5.0, 2.5), 45
 PROOF_LOGITS, PROOF_PX = (2.0, 4.0), (1.5, 3.5)  # ranges over which a candidate comes to count in full
 SMOOTH_COST, WILD_COST = 2.0, 6.5  # a link costing more than the second starts a path that needs its own proof
 PARALLAX = 0.15  # the share of the camera's speed at which things at rest may seem to move
@@ -98,6 +99,7 @@ class PathFinder:
         self._frames: deque[_Frame] = deque()
         self._recent: list[_Node] = []
         self._best: _Node | None = None
+        self._has_ball = False
         self._looked_tick: float | None = None
         self._shown: tuple[complex, complex] | None = None  # the last ball's place, and its steadied position
 
@@ -113,6 +115,7 @@ class PathFinder:
             rows = zip(found.boxes.tolist(), found.scores.tolist(), found.shuttle.tolist(), strict=True)
             nodes = [self._extend(frame, step, *row) for row in rows]
             self._best = max([*nodes, *filter(None, [self._best])], key=lambda node: node.total, default=None)
+            self._has_ball |= bool(self._best and self._best.proven)
             hopeless = self._best.total - START_COST if self._best else 0
             self._recent = [
                 node
@@ -142,8 +145,8 @@ class PathFinder:
             velocity = (place - earlier.place) * zoom / ticks
             drifts = seen - earlier.lagging[0], place - earlier.lagging[1]
             # A caption stays put in the picture while the camera pans.
-            speed = min(2 * abs(velocity), min(4 * abs(drifts[0]), abs(drifts[1]) * zoom) / LAG)
             sweep = (seen - earlier.seen) / ticks
+            speed = min(2 * abs(velocity), 2 * abs(sweep), 2 * abs(drifts[0]) / LAG, abs(drifts[1]) * zoom / LAG)
             speed -= PARALLAX * abs(sweep - velocity)
             if frame.lost_pan and (sweep / frame.lost_pan).real > 0.4 and min(x2 - x1, y2 - y1) < UNMISTAKABLE_PX:
                 speed = 0  # a speck that sweeps by in the pan's direction may be at rest
@@ -157,7 +160,7 @@ class PathFinder:
                 node.lagging = seen - drifts[0] * kept, place - drifts[1] * kept
                 support = _ramp(logit, PROOF_LOGITS) * _ramp(speed, PROOF_PX) * step * (cost < SMOOTH_COST)
                 node.proof = earlier.proof * exp(-ticks / PROOF_MEMORY) * (cost < WILD_COST) + support
-                node.proven = (earlier.proven and cost < WILD_COST) or node.proof > PROOF
+                node.proven = (earlier.proven and cost < WILD_COST) or node.proof > PROOFS[self._has_ball]
                 node.cost, node.sweep = cost, abs(sweep)
         return node
 
