@@ -1,6 +1,7 @@
 """Turns a decoded video frame into the upright picture that a player would show."""
 
 from dataclasses import dataclass
+from threading import get_ident
 
 import av
 import cv2
@@ -28,7 +29,7 @@ class Display:
         self.turned = self.transposed or self._flip is not None
         self.size = self.swap((max(1, round(first.width * (stream.sample_aspect_ratio or 1))), first.height))
         self.first_field = int(stream.codec_context.field_order in _BOTTOM_FIELD_FIRST)
-        self._converters: dict[tuple[str, int, int], VideoReformatter] = {}
+        self._converters: dict[tuple[str, int, int, int], VideoReformatter] = {}
 
     def swap(self, size: tuple[int, int]) -> tuple[int, int]:
         """An upright size as it is stored, or the reverse."""
@@ -41,8 +42,8 @@ class Display:
         return image if self._flip is None else cv2.flip(image, self._flip)
 
     def convert(self, raw: av.VideoFrame, pixel_format: str, width: int, height: int) -> Array:
-        # A converter is slow to set up, so there is one for each kind of request.
-        converter = self._converters.setdefault((pixel_format, width, height), VideoReformatter())
+        # A converter is slow to set up and serves one thread, so there is one for each kind of request.
+        converter = self._converters.setdefault((pixel_format, width, height, get_ident()), VideoReformatter())
         quality = "FAST_BILINEAR" if pixel_format == "gray" else "BILINEAR"
         converted = converter.reformat(
             raw, width, height, pixel_format, interpolation=quality, src_color_range=raw.color_range, threads=1

@@ -10,7 +10,7 @@ import numpy as np
 from sideline.core import boxes as geometry
 from sideline.core.boxes import Array
 from sideline.core.records import Candidates
-from sideline.perceive.moments import CHANNELS, STRIDE, UNCHANGED, Moment
+from sideline.perceive.moments import CHANNELS, STRIDE, UNCHANGED, Moment, Window
 from sideline.runtime.engine import WEIGHTS, Engine
 
 FLOOR = 0.03
@@ -18,7 +18,6 @@ MOST_CANDIDATES = 6  # in one look
 WINDOW_PX = 256
 ROOMY_PX = 44  # a window is widened, and scaled down, so that the ball is no larger in it than this
 FAR_SCALE, LARGE_PX = 0.4, 44  # a search also sees the frame at this scale, for balls over this size
-Window = tuple[int, int, int, int]
 
 
 def _padded(size: tuple[int, int], scale: float = 1) -> tuple[int, int]:

@@ -15,6 +15,8 @@ UNCHANGED = 128
 # Larger footage is scaled down to these for the ball. A still has no motion to go by, so it needs more detail.
 VIDEO_PIXELS, STILL_PIXELS = 1280 * 720, 1920 * 1080
 
+Window = tuple[int, int, int, int]
+
 
 def working_size(source: Source) -> tuple[int, int]:
     size = source.size
@@ -35,10 +37,14 @@ class View:
     size: tuple[int, int]
     pose: Array = field(default_factory=lambda: np.eye(3))
     lost_pan: complex = 0  # while a pan cannot be followed, its last known pixels a second as x + iy
+    whole: Array | None = None  # the frame's RGB, kept until `Moment.release`
 
-    @cached_property
-    def rgb(self) -> Array:
-        return self.frame.rgb(self.size)
+    def rgb(self, window: Window, size: tuple[int, int]) -> Array:
+        """Converting a whole frame unscaled and scaling a part is several times quicker than the reverse."""
+        x1, y1, x2, y2 = (np.multiply(window, np.tile(np.divide(self.frame.size, self.size), 2)) + 0.5).astype(int)
+        if self.whole is None:
+            self.whole = self.frame.rgb()
+        return resize(self.whole[y1:y2, x1:x2], *size)
 
     @cached_property
     def grey(self) -> Array:
@@ -56,7 +62,11 @@ class Moment:
     now: View
     after: View
 
-    def stacked(self, window: tuple[int, int, int, int], size: tuple[int, int]) -> Array:
+    def release(self) -> None:
+        """Free the largest pixels. They are made again if they are needed."""
+        self.now.whole = None
+
+    def stacked(self, window: Window, size: tuple[int, int]) -> Array:
         """The part x1 y1 x2 y2 of the view, scaled to `size`, with the camera's motion taken out of the changes."""
         x1, y1, x2, y2 = window
         grey = self.now.grey[y1:y2, x1:x2]
@@ -69,5 +79,5 @@ class Moment:
             # What the other frame does not show counts as unchanged.
             return cv2.warpAffine(other.grey, move[:2], grey.shape[::-1], grey.copy(), flags, cv2.BORDER_TRANSPARENT)
 
-        parts = (self.now.rgb[y1:y2, x1:x2], grey, aligned(self.before), aligned(self.after))
-        return stack(*(resize(part, *size) for part in parts))
+        greys = (resize(part, *size) for part in (grey, aligned(self.before), aligned(self.after)))
+        return stack(self.now.rgb(window, size), *greys)

@@ -9,6 +9,7 @@ from sideline.core.boxes import Array
 from sideline.core.records import Ball
 from sideline.media.source import Frame
 from sideline.perceive.ball import BallFinder
+from sideline.perceive.moments import Moment
 from sideline.track.path import PathFinder
 from sideline.track.scout import Scout
 from sideline.track.steady import Steadier
@@ -28,17 +29,24 @@ class BallPass:
         self._finder, self._size, self._every_frame = finder, size, every_frame
         self._scale = max(source_size) / max(size)
         finder.prepare(size)
+        self._steadier = Steadier(size)
         self._start_shot()
 
     def _start_shot(self) -> None:
-        self._steadier, self._path = Steadier(self._size), PathFinder(self._size, self._scale)
-        self._scout = Scout(self._finder, everywhere=self._every_frame)
+        self._scout, self._path = Scout(self._finder, everywhere=self._every_frame), PathFinder(self._size, self._scale)
         self._skipped: deque[tuple[float, Array]] = deque()
         self._due_s = -np.inf
 
     def add(self, frame: Frame, ends_shot: bool) -> Iterator[Ball | None]:
-        for moment in self._steadier.add(frame, last=ends_shot):
-            now, last = moment.now, ends_shot and moment.now.frame is frame
+        """Follows the camera now. The rest is done as the results are read: in order, but on any one thread."""
+        moments = list(self._steadier.add(frame, last=ends_shot))
+        if ends_shot:
+            self._steadier = Steadier(self._size)
+        return self._look(moments, ends_shot)
+
+    def _look(self, moments: list[Moment], ends_shot: bool) -> Iterator[Ball | None]:
+        for moment in moments:
+            now, last = moment.now, ends_shot and moment is moments[-1]
             if not (last or self._every_frame or now.frame.time_s >= self._due_s):
                 self._skipped.append((now.frame.time_s, now.pose))
                 continue

@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from sideline.track.cuts import with_shot_ends
 
 PARTS = tuple(PART_TABLES)
 QUICK_PIXELS = 600_000  # frames up to this size take next to no time to decode
+BALL_LAG = 4  # the frames by which the ball's thread may fall behind
 NOBODY = Tracks(np.empty((0, 4)), np.empty(0), np.empty(0, int), np.empty(0, int))
 
 DetectorChoice = str | Path | Detector | None
@@ -57,14 +59,24 @@ class Analysis:
         """One result for each frame, in order, a few seconds of footage after the frame is read."""
         people: deque[FrameResult] = deque()
         balls: deque[Ball | None] = deque()
+        pending: deque[Future[list[Ball | None]]] = deque()
         shot = 0
-        for frame, ends_shot in with_shot_ends(frames):
-            if self._players:
-                people += self._players.add(frame, ends_shot)
-            else:
-                people.append(FrameResult(frame.index, frame.time_s, shot, False, NOBODY))
-            balls += self._ball.add(frame, ends_shot) if self._ball else [None]
-            shot += ends_shot
-            while people and balls:
-                result = people.popleft()
-                yield replace(result, time_s=result.time_s if self._timed else None, ball=balls.popleft())
+
+        def ready(most_pending: int) -> Iterator[FrameResult]:
+            while len(pending) > most_pending:
+                balls.extend(pending.popleft().result())
+            while people and (balls or not self._ball):
+                result, ball = people.popleft(), balls.popleft() if self._ball else None
+                yield replace(result, time_s=result.time_s if self._timed else None, ball=ball)
+
+        with ThreadPoolExecutor(1, "sideline-ball") as worker:
+            for frame, ends_shot in with_shot_ends(frames):
+                if self._ball:
+                    pending.append(worker.submit(list, self._ball.add(frame, ends_shot)))
+                if self._players:
+                    people += self._players.add(frame, ends_shot)
+                else:
+                    people.append(FrameResult(frame.index, frame.time_s, shot, False, NOBODY))
+                shot += ends_shot
+                yield from ready(BALL_LAG)
+            yield from ready(0)

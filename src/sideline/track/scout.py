@@ -14,6 +14,7 @@ from sideline.perceive.moments import Moment
 LEAD, KEEP = 0.6, 0.25  # the scores from which a candidate is followed, and goes on being followed
 SURE = 0.9
 MOST_LEADS = 2
+MOST_HELD = 14  # moments between searches, which bounds memory
 PATIENCE_S = 0.15  # how long a lead is looked for after it was last seen
 LOCKED_SEARCH_S = 0.3  # the time between searches while a moving ball is surely in view
 LOST_SEARCH_S = (0.06, 0.2)  # and otherwise: at first, and from `GIVING_UP_S` on
@@ -59,7 +60,7 @@ class Scout:
             self._locked_s, gap_s = time_s, LOCKED_SEARCH_S
         else:
             gap_s = np.interp(time_s - self._locked_s, (0, GIVING_UP_S), LOST_SEARCH_S)
-        if last or time_s - self._searched_s >= gap_s:
+        if last or time_s - self._searched_s >= gap_s or len(self._held) >= MOST_HELD:
             self._searched_s = time_s
             looks.append(found := self._finder.search(moment))
             for lead in self._choose_leads(moment, found):
@@ -67,6 +68,7 @@ class Scout:
             held, self._held = self._held, []
             for earlier, parts in held:
                 yield earlier, distinct(Candidates.join([found[:0], *parts]))
+        moment.release()
 
     def _follow(self, moment: Moment, leads: list[_Lead]) -> list[Candidates]:
         """Look near each lead, and move it to what is found there. This works forward or backward in time."""
@@ -110,3 +112,4 @@ class Scout:
             if lead.seen_s - moment.now.frame.time_s > PATIENCE_S:
                 break
             looks += self._follow(moment, [lead])
+            moment.release()
