@@ -38,7 +38,9 @@ def main() -> None:
     detector = sideline.Detector()
     print(f"{'Clip':24}{'Key frames':>12}{'Matched':>10}")
     for clip in options.clips:
-        dense, default = (sideline.analyze(clip, detector=detector, every_frame=every) for every in (True, False))
+        dense, default = (
+            sideline.analyze(clip, only="players", detector=detector, every_frame=every) for every in (True, False)
+        )
         matched = share_matched(dense.tracks, default.tracks)
         print(f"{clip.stem:24}{default.frames['key'].mean():12.0%}{matched:10.1%}", flush=True)
         cv2.imwrite(str(options.work / f"{clip.stem}.png"), contact_sheet(clip, default)[..., ::-1])

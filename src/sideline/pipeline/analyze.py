@@ -17,11 +17,13 @@ from sideline.media.source import Frame, Source
 from sideline.pipeline.parts import Analysis, DetectorChoice, PartChoice, choose_parts
 from sideline.present.preview import Preview
 from sideline.present.report import write_report
+from sideline.runtime.memory import release_free_memory
 from sideline.store.folder import PREVIEW, staged_run, write_run
 from sideline.store.run import Info, Run
 from sideline.store.tables import Tables
 
 READ_AHEAD_PIXELS = 17_000_000  # eight frames of 1080p
+TRIM_PIXELS = 120_000_000  # read between two releases of free memory
 
 Progress = Callable[[int, int | None], None]
 
@@ -29,12 +31,16 @@ Progress = Callable[[int, int | None], None]
 def _results(
     source: Source, analysis: Analysis, on_frame: Callable[[Frame], None]
 ) -> Generator[FrameResult, None, None]:
+    pixels = source.size[0] * source.size[1]
+    ahead, trim_every = min(max(READ_AHEAD_PIXELS // pixels, 2), 16), TRIM_PIXELS // pixels + 1
+
     def watched(frames: Iterator[Frame]) -> Iterator[Frame]:
         for frame in frames:
             yield frame
             on_frame(frame)
+            if (frame.index + 1) % trim_every == 0:
+                release_free_memory()
 
-    ahead = min(max(READ_AHEAD_PIXELS // (source.size[0] * source.size[1]), 2), 16)
     with closing(read_ahead(source, ahead)) as frames:
         yield from analysis(watched(frames))
 

@@ -103,11 +103,11 @@ class PathFinder:
         self._looked_tick: float | None = None
         self._shown: tuple[complex, complex] | None = None  # the last ball's place, and its steadied position
 
-    def add(
-        self, time_s: float, pose: Array, found: Candidates | None, lost_pan: complex = 0
-    ) -> Iterator[Ball | None]:
+    def add(self, time_s: float, pose: Array, found: Candidates | None, lost_pan: complex = 0) -> Iterator[Ball | None]:
         """`found` is None for a frame that was not looked at. The others are as in a `View`."""
-        frame = _Frame(time_s * TICKS, complex(*pose[:2, 0]), complex(*pose[:2, 2]), found is not None, lost_pan / TICKS)
+        frame = _Frame(
+            time_s * TICKS, complex(*pose[:2, 0]), complex(*pose[:2, 2]), found is not None, lost_pan / TICKS
+        )
         self._frames.append(frame)
         if found is not None:
             step = min(frame.tick - (-np.inf if self._looked_tick is None else self._looked_tick), 1.5)
