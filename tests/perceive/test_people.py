@@ -65,8 +65,8 @@ def test_people_under_twenty_pixels_are_found_with_no_hint(size, data, detector)
     wide = next(iter(sideline.open_footage(data / "clips/football-broadcast.mp4"))).rgb()
     near = detector(wide)
     frame = np.full((size[1], size[0], 3), wide[400, 640], np.uint8)
-    frame[-360:, -640:] = cv2.resize(wide, (640, 360), interpolation=cv2.INTER_AREA)
-    expected = near.boxes[near.scores > 0.6] / 2 + np.tile(np.subtract(size, (640, 360)), 2)
+    frame[-288:, -512:] = cv2.resize(wide, (512, 288), interpolation=cv2.INTER_AREA)
+    expected = near.boxes[near.scores > 0.6] * 0.4 + np.tile(np.subtract(size, (512, 288)), 2)
     found = detector(frame)
-    assert np.median(expected[:, 3] - expected[:, 1]) < 22
+    assert np.median(expected[:, 3] - expected[:, 1]) < 20
     assert (iou(expected, found.boxes[found.scores > 0.25]).max(1) > 0.5).mean() > 0.85

@@ -64,3 +64,8 @@ def test_bad_options_are_refused(options, cause, tmp_path):
 def test_cuts_are_found_between_black_bars(data, detector):
     frames = sideline.analyze(data / "clips/volleyball.mp4", detector=detector).frames
     assert frames.filter(pl.col("shot").diff() == 1)["frame"].to_list() == [58, 110, 169]
+
+
+def test_a_machine_that_stands_still_is_not_a_player(data, detector):
+    tracks = sideline.analyze(data / "clips/basketball-gym.mp4", only="players", detector=detector).tracks
+    assert tracks["track_id"].value_counts()["count"].to_list() == [240]

@@ -60,11 +60,11 @@ def test_an_image_gets_its_ball(data):
     labels = json.loads((data / "people-football/labels.json").read_text())
     names = {image["id"]: image["file_name"] for image in labels["images"]}
     found = 0
-    for label in [label for label in labels["annotations"] if label["category_id"] == 37][:8]:
+    for label in (balls := [label for label in labels["annotations"] if label["category_id"] == 37]):
         ball = sideline.analyze(data / "people-football/images" / names[label["image_id"]], only="ball").ball
         x, y, width, height = label["bbox"]
         found += any(x < row[0] < x + width and y < row[1] < y + height for row in ball["x", "y"].rows())
-    assert found >= 4
+    assert found >= len(balls) / 2
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (16, 900), (900, 16), (38, 92)])

@@ -12,7 +12,8 @@ from sideline.media.source import Frame, Source
 
 CHANNELS, STRIDE = 5, 8  # the ball network's input, and the side of a cell of its output
 UNCHANGED = 128
-# Larger footage is scaled down to these for the ball. A still has no motion to go by, so it needs more detail.
+MOST_ZOOM = 1.5
+# Footage is scaled towards these for the ball. A still has no motion to go by, so it needs more detail.
 VIDEO_PIXELS, STILL_PIXELS = 1280 * 720, 1920 * 1080
 
 Window = tuple[int, int, int, int]
@@ -20,7 +21,7 @@ Window = tuple[int, int, int, int]
 
 def working_size(source: Source) -> tuple[int, int]:
     size = source.size
-    scale = min(((STILL_PIXELS if source.expected_frames == 1 else VIDEO_PIXELS) / size[0] / size[1]) ** 0.5, 1)
+    scale = min(((STILL_PIXELS if source.expected_frames == 1 else VIDEO_PIXELS) / size[0] / size[1]) ** 0.5, MOST_ZOOM)
     return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
 
 

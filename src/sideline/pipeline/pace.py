@@ -7,7 +7,7 @@ from sideline.core.boxes import Array
 SHORTEST_S, FIRST_S, LONGEST_S = 0.02, 0.03, 0.21
 WRONG_IOU, RIGHT_IOU = 0.35, 0.65  # a carried box is wholly wrong under the first, and right over the second
 # The share of wrong boxes at which the pace holds, by a frame's pixels. Time saved in decoding buys key frames.
-PIXELS, ACCEPTED = (100_000, 400_000, 900_000, 2_000_000), (0.01, 0.04, 0.1, 0.18)
+PIXELS, ACCEPTED = (100_000, 180_000, 400_000, 900_000, 2_000_000), (0.01, 0.04, 0.04, 0.1, 0.18)
 GAIN = 2.0
 
 

@@ -22,7 +22,8 @@ from sideline.track.tracker import MEMORY_S
 BELIEF_S = 0.45  # the memory of a track's belief, the running mean strength of its detections
 PROOF = 0.42  # the belief from which a track is reported
 STAYS = 0.75  # a factor on that for a track already reported
-STILL = 1.33  # and for one that keeps to its place, as furniture does
+# And for one that keeps to its place, as furniture does, by its share of the picture's height. Near people score well.
+STILL_HEIGHTS, STILL = (0.15, 0.25), (1.33, 1.75)
 STILL_S, STILL_SIZES = 1.0, 0.35  # that is, for this long and within this share of its size
 LONGEST_LOOK_S = 0.2  # the most time that one key frame stands for, so that it is never proof by itself
 FILL_S = 1.0  # the longest gap that is filled, between the key frames that missed the person
@@ -78,7 +79,7 @@ class Refiner:
         self._keys: deque[float] = deque()
         self._tracks: dict[int, _History] = {}
         self._pose: tuple[complex, complex] = (1, 0)
-        self._still = 1.0  # in a short shot athletes keep their places too
+        self._doubts_still = False  # in a short shot athletes keep their places too
         self._most_belief = 0.0  # of a track that has scored 1 all through the shot
 
     def add(self, step: Step) -> Iterator[FrameResult]:
@@ -90,7 +91,7 @@ class Refiner:
         if step.detected is not None:
             self._record(step.time_s, step.detected)
             while len(self._keys) > 1 and step.time_s - self._keys[1] > HORIZON_S:
-                self._still = STILL
+                self._doubts_still = True
                 yield from self._emit(PROOF)
 
     def end_shot(self) -> Iterator[FrameResult]:
@@ -128,7 +129,7 @@ class Refiner:
         for track, history in list(self._tracks.items()):
             if history.times[-1] < start_s - HORIZON_S:
                 del self._tracks[track]
-            elif _is_proven(history, start_s, needed, self._still) and (span := _span(history, start_s, end_s)):
+            elif self._is_proven(history, start_s, needed) and (span := _span(history, start_s, end_s)):
                 if history.number is None:
                     history.number = self._numbered = self._numbered + 1
                 spans.append((history.number, *span))
@@ -155,14 +156,16 @@ class Refiner:
             tracks = Tracks(boxes[index], np.where(detected, score.real, np.nan), number.real.astype(int), origins)
             yield FrameResult(step.frame, step.time_s, self._shot, step.detected is not None, tracks[shown[index]])
 
-
-def _is_proven(history: _History, time_s: float, needed: float, still: float) -> bool:
-    """Whether the track is believed near `time_s`. Drops the sightings that no longer matter."""
-    stale = bisect_left(history.times, time_s - HORIZON_S) - 1
-    if stale > 0:
-        del history.times[:stale], history.sightings[:stale]
-    needed *= STAYS if history.number is not None else still if _is_still(history.sightings) else 1
-    return any(sighting.belief >= needed for sighting in history.sightings if sighting.time_s >= time_s - HORIZON_S)
+    def _is_proven(self, history: _History, time_s: float, needed: float) -> bool:
+        """Whether the track is believed near `time_s`. Drops the sightings that no longer matter."""
+        stale = bisect_left(history.times, time_s - HORIZON_S) - 1
+        if stale > 0:
+            del history.times[:stale], history.sightings[:stale]
+        if history.number is not None:
+            needed *= STAYS
+        elif self._doubts_still and _is_still(history.sightings):
+            needed *= np.interp(history.sightings[0].size.imag / self._size[1], STILL_HEIGHTS, STILL)
+        return any(seen.belief >= needed for seen in history.sightings if seen.time_s >= time_s - HORIZON_S)
 
 
 def _is_still(sightings: list[_Sighting]) -> bool:
