@@ -84,6 +84,9 @@ def fastest_peer(clip: Path, folder: Path) -> tuple[list[str | Path], dict]:
 def compare(clip: Path, commands: dict[str, list[str | Path]], options: argparse.Namespace) -> None:
     """Run the commands in turn on the looped clip, and print their medians over the last one's."""
     frames = loop_clip(clip, options.work / "looped.mp4", options.seconds)
+    loop_clip(clip, options.work / "trial.mp4", 1)
+    for command in list(commands.values())[:-1]:  # fills Sideline's cache
+        measure([*command, "trial.mp4"], options.work)
     rounds = [
         [measure([*command, "looped.mp4"], options.work) for command in commands.values()]
         for _ in range(options.rounds)
@@ -116,7 +119,6 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     analyze = [sys.executable, "-m", "sideline", "analyze", "--overwrite", "-o", "run", "--only"]
     first = (options.clips or CLIPS_1080P)[0].resolve()
-    measure([*analyze, "players,ball", first], folder)  # fills the cache
 
     if options.peer != "tracknet":
         peer, model = fastest_peer(first, folder)

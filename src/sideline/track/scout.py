@@ -1,7 +1,7 @@
 """Decides where the ball network looks: near its leads while it has some, and everywhere now and then."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,7 +23,7 @@ STILL_PX = 2.0
 DOUBT_PX = 150  # a candidate this far from where a lead should be loses all its score in the choice between them
 
 
-@dataclass
+@dataclass(eq=False)
 class _Lead:
     centre: Array
     diameter: float
@@ -97,14 +97,15 @@ class Scout:
             if rank and stands[index] and not stands[ranked[0]]:
                 break
             diameter = geometry.sizes(found.boxes[index]).min()
-            same = [
+            same = (
                 lead for lead in old if lead.seen_s == time_s and np.abs(lead.centre - centres[index]).max() < diameter
-            ]
-            self._leads.append(
-                same[0] if same else _Lead(centres[index], diameter, found.scores[index], time_s, np.zeros(2))
             )
-            if not same:
-                new.append(_Lead(**vars(self._leads[-1])))
+            if lead := next(same, None):
+                old.remove(lead)
+            else:
+                lead = _Lead(centres[index], diameter, found.scores[index], time_s, np.zeros(2))
+                new.append(replace(lead))
+            self._leads.append(lead)
         return new
 
     def _follow_back(self, lead: _Lead) -> None:
