@@ -48,8 +48,8 @@ def shake(clip: Path, truth: np.ndarray, target: Path) -> np.ndarray:
     weights = rates**-0.5 / np.sqrt((1 / rates).sum() / 2)
     with av.open(target, "w") as file:
         stream = file.add_stream("libx264", 30, options={"crf": "20", "preset": "veryfast"})
-        for frame in sideline.open_footage(clip):
-            stream.width, stream.height = frame.size
+        stream.width, stream.height = (footage := sideline.open_footage(clip)).size
+        for frame in footage:
             moves = []
             for time_s in frame.time_s + np.array([-1, 0, 1]) / 240:
                 x, y, turn = np.sin(2 * np.pi * rates * time_s + phases) @ weights

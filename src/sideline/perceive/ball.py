@@ -9,8 +9,9 @@ import numpy as np
 
 from sideline.core import boxes as geometry
 from sideline.core.boxes import Array
+from sideline.core.pixels import resize
 from sideline.core.records import Candidates
-from sideline.perceive.moments import CHANNELS, STRIDE, UNCHANGED, Moment, Window
+from sideline.perceive.moments import CHANNELS, STRIDE, UNCHANGED, Moment, Window, stack
 from sideline.runtime.engine import WEIGHTS, Engine
 
 FLOOR = 0.03
@@ -18,6 +19,10 @@ MOST_CANDIDATES = 6  # in one look
 WINDOW_PX = 256
 ROOMY_PX = 44  # a window is widened, and scaled down, so that the ball is no larger in it than this
 FAR_SCALE, LARGE_PX = 0.4, 44  # a search also sees the frame at this scale, for balls over this size
+
+
+def _scaled(size: Array | tuple[int, int], scale: float) -> tuple[int, int]:
+    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
 
 
 def _padded(size: tuple[int, int], scale: float = 1) -> tuple[int, int]:
@@ -36,8 +41,12 @@ class BallFinder:
 
     def search(self, moment: Moment) -> Candidates:
         """Look at all of the frame, closely and from afar."""
-        size = moment.now.size
-        close, far = (self._look(moment, (0, 0, *size), scale, _padded(size, scale)) for scale in (1, FAR_SCALE))
+        window, size = (0, 0, *moment.now.size), moment.now.size
+        parts = moment.parts(window, size)
+        close, far = (
+            self._look(stack(*(resize(part, *_scaled(size, scale)) for part in parts)), window, _padded(size, scale))
+            for scale in (1, FAR_SCALE)
+        )
         return distinct(Candidates.join([close, far[geometry.sizes(far.boxes).min(1) > LARGE_PX]]))
 
     def near(self, moment: Moment, centre: Array, diameter: float) -> Candidates:
@@ -45,7 +54,8 @@ class BallFinder:
         span = np.minimum(round(WINDOW_PX * max(diameter / ROOMY_PX, 1)), moment.now.size)
         corner = (centre - span / 2).clip(0, moment.now.size - span).astype(int)
         window = (*corner.tolist(), *(corner + span).tolist())
-        return self._look(moment, window, min(WINDOW_PX / span.max(), 1), (WINDOW_PX, WINDOW_PX))
+        stacked = moment.stacked(window, _scaled(span, min(WINDOW_PX / span.max(), 1)))
+        return self._look(stacked, window, (WINDOW_PX, WINDOW_PX))
 
     def logits(self, moment: Moment) -> Array:
         """How much each 8x8 cell of the view looks like a ball."""
@@ -60,10 +70,9 @@ class BallFinder:
             stacked[: len(part), : part.shape[1]] = part
         return self._engine(stacked)
 
-    def _look(self, moment: Moment, window: Window, scale: float, canvas: tuple[int, int]) -> Candidates:
-        span = np.subtract(window[2:], window[:2])
-        width, height = shown = np.round(span * scale).clip(min=1).astype(int)
-        found = read(self._run(moment.stacked(window, (width, height)), canvas))
+    def _look(self, stacked: Array, window: Window, canvas: tuple[int, int]) -> Candidates:
+        span, shown = np.subtract(window[2:], window[:2]), stacked.shape[1::-1]
+        found = read(self._run(stacked, canvas))
         found = found[(geometry.centres(found.boxes) < shown).all(1)]
         return replace(found, boxes=found.boxes * np.tile(span / shown, 2) + np.tile(window[:2], 2))
 

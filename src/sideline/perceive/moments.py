@@ -40,12 +40,15 @@ class View:
     lost_pan: complex = 0  # while a pan cannot be followed, its last known pixels a second as x + iy
     whole: Array | None = None  # the frame's RGB, kept until `Moment.release`
 
+    def convert(self) -> Array:
+        if self.whole is None:
+            self.whole = self.frame.rgb()
+        return self.whole
+
     def rgb(self, window: Window, size: tuple[int, int]) -> Array:
         """Converting a whole frame unscaled and scaling a part is several times quicker than the reverse."""
         x1, y1, x2, y2 = (np.multiply(window, np.tile(np.divide(self.frame.size, self.size), 2)) + 0.5).astype(int)
-        if self.whole is None:
-            self.whole = self.frame.rgb()
-        return resize(self.whole[y1:y2, x1:x2], *size)
+        return resize(self.convert()[y1:y2, x1:x2], *size)
 
     @cached_property
     def grey(self) -> Array:
@@ -69,6 +72,10 @@ class Moment:
 
     def stacked(self, window: Window, size: tuple[int, int]) -> Array:
         """The part x1 y1 x2 y2 of the view, scaled to `size`, with the camera's motion taken out of the changes."""
+        return stack(*self.parts(window, size))
+
+    def parts(self, window: Window, size: tuple[int, int]) -> list[Array]:
+        """What `stack` takes. They scale several times faster apart than stacked."""
         x1, y1, x2, y2 = window
         grey = self.now.grey[y1:y2, x1:x2]
 
@@ -81,4 +88,4 @@ class Moment:
             return cv2.warpAffine(other.grey, move[:2], grey.shape[::-1], grey.copy(), flags, cv2.BORDER_TRANSPARENT)
 
         greys = (resize(part, *size) for part in (grey, aligned(self.before), aligned(self.after)))
-        return stack(self.now.rgb(window, size), *greys)
+        return [self.now.rgb(window, size), *greys]

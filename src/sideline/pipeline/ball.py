@@ -37,9 +37,14 @@ class BallPass:
         self._skipped: deque[tuple[float, Array]] = deque()
         self._due_s = -np.inf
 
-    def add(self, frame: Frame, ends_shot: bool) -> Iterator[Ball | None]:
-        """Follows the camera now. The rest is done as the results are read: in order, but on any one thread."""
+    def add(self, frame: Frame, ends_shot: bool, *, idle: bool) -> Iterator[Ball | None]:
+        """Follows the camera now. The rest is done as the results are read: in order, but on any one thread.
+
+        A caller that is otherwise `idle` also converts the frames.
+        """
         moments = list(self._steadier.add(frame, last=ends_shot))
+        for moment in moments if idle else ():
+            moment.now.convert()
         if ends_shot:
             self._steadier = Steadier(self._size)
         return self._look(moments, ends_shot)
@@ -48,6 +53,7 @@ class BallPass:
         for moment in moments:
             now, last = moment.now, ends_shot and moment is moments[-1]
             if not (last or self._every_frame or now.frame.time_s >= self._due_s):
+                moment.release()
                 self._skipped.append((now.frame.time_s, now.pose))
                 continue
             self._due_s = now.frame.time_s + LOOK_STEP_S

@@ -72,7 +72,7 @@ class Analysis:
         with ThreadPoolExecutor(1, "sideline-ball") as worker:
             for frame, ends_shot in with_shot_ends(frames):
                 if self._ball:
-                    pending.append(worker.submit(list, self._ball.add(frame, ends_shot)))
+                    pending.append(worker.submit(list, self._ball.add(frame, ends_shot, idle=not self._players)))
                 if self._players:
                     people += self._players.add(frame, ends_shot)
                 else:

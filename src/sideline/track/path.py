@@ -122,6 +122,7 @@ class PathFinder:
                 for node in (*self._recent, *nodes)
                 if frame.tick - node.frame.tick < LONGEST_GAP and node.total > max(hopeless, -START_COST) - 2
             ]
+            self._recent.sort(key=lambda node: -node.total)
         if frame.tick - self._frames[0].tick > (HORIZON_S + 0.5) * TICKS:
             yield from self._emit(frame.tick - HORIZON_S * TICKS)
 
@@ -141,6 +142,8 @@ class PathFinder:
         node.before = self._best if self._best and self._best.total > 0 else None
         node.total = (node.before.total if node.before else 0) - START_COST + min(gain, gain * STILL_SHARE)
         for earlier in self._recent:
+            if earlier.total + gain <= node.total:  # they are best first, so no later one can win
+                break
             ticks = frame.tick - earlier.frame.tick
             velocity = (place - earlier.place) * zoom / ticks
             drifts = seen - earlier.lagging[0], place - earlier.lagging[1]

@@ -16,8 +16,8 @@ SURE = 0.9
 MOST_LEADS = 2
 MOST_HELD = 14  # moments between searches, which bounds memory
 PATIENCE_S = 0.15  # how long a lead is looked for after it was last seen
-LOCKED_SEARCH_S = 0.3  # the time between searches while a moving ball is surely in view
-LOST_SEARCH_S = (0.06, 0.2)  # and otherwise: at first, and from `GIVING_UP_S` on
+LOCKED_SEARCH_S = 0.4  # the time between searches while a moving ball is surely in view
+LOST_SEARCH_S = (0.09, 0.2)  # and otherwise: at first, and from `GIVING_UP_S` on
 GIVING_UP_S = 1.5
 STILL_PX = 2.0
 DOUBT_PX = 150  # a candidate this far from where a lead should be loses all its score in the choice between them
@@ -56,7 +56,8 @@ class Scout:
             return
         self._held.append((moment, looks := self._follow(moment, self._leads)))
         self._leads = [lead for lead in self._leads if time_s - lead.seen_s <= PATIENCE_S]
-        if any(lead.seen_s == time_s and lead.moves and lead.score > SURE for lead in self._leads):
+        if sure := [lead for lead in self._leads if lead.seen_s == time_s and lead.moves and lead.score > SURE]:
+            self._leads = sure  # the others are left to the next search
             self._locked_s, gap_s = time_s, LOCKED_SEARCH_S
         else:
             gap_s = np.interp(time_s - self._locked_s, (0, GIVING_UP_S), LOST_SEARCH_S)
@@ -92,7 +93,8 @@ class Scout:
         stands = (np.abs(self._known[:, None] - known).max(2) < STILL_PX).any(1)
         old, new = self._leads, []
         self._leads = [lead for lead in old if lead.seen_s < time_s and lead.moves][:1]
-        ranked = [index for index in np.argsort(stands, kind="stable") if found.scores[index] > LEAD]
+        least = SURE if self._locked_s == time_s else LEAD
+        ranked = [index for index in np.argsort(stands, kind="stable") if found.scores[index] > least]
         for rank, index in enumerate(ranked[: MOST_LEADS - len(self._leads)]):
             if rank and stands[index] and not stands[ranked[0]]:
                 break
