@@ -5,6 +5,11 @@ import cv2
 from sideline.core.boxes import Array
 
 
+def scaled(size: Array | tuple[int, ...], scale: float) -> tuple[int, int]:
+    """A width and height times `scale`, in whole pixels and at least one each way."""
+    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
+
+
 def resize(image: Array, width: int, height: int) -> Array:
     """Resample without aliasing: halve by averaging while that fits, then interpolate.
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from sideline.core import boxes as geometry
 from sideline.core.boxes import Array
-from sideline.core.pixels import resize
+from sideline.core.pixels import resize, scaled
 from sideline.core.records import Candidates
 from sideline.perceive.moments import CHANNELS, STRIDE, UNCHANGED, Moment, Window, stack
 from sideline.runtime.engine import WEIGHTS, Engine
@@ -19,10 +19,6 @@ MOST_CANDIDATES = 6  # in one look
 WINDOW_PX = 256
 ROOMY_PX = 44  # a window is widened, and scaled down, so that the ball is no larger in it than this
 FAR_SCALE, LARGE_PX = 0.4, 44  # a search also sees the frame at this scale, for balls over this size
-
-
-def _scaled(size: Array | tuple[int, int], scale: float) -> tuple[int, int]:
-    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
 
 
 def _padded(size: tuple[int, int], scale: float = 1) -> tuple[int, int]:
@@ -44,7 +40,7 @@ class BallFinder:
         window, size = (0, 0, *moment.now.size), moment.now.size
         parts = moment.parts(window, size)
         close, far = (
-            self._look(stack(*(resize(part, *_scaled(size, scale)) for part in parts)), window, _padded(size, scale))
+            self._look(stack(*(resize(part, *scaled(size, scale)) for part in parts)), window, _padded(size, scale))
             for scale in (1, FAR_SCALE)
         )
         return distinct(Candidates.join([close, far[geometry.sizes(far.boxes).min(1) > LARGE_PX]]))
@@ -54,7 +50,7 @@ class BallFinder:
         span = np.minimum(round(WINDOW_PX * max(diameter / ROOMY_PX, 1)), moment.now.size)
         corner = (centre - span / 2).clip(0, moment.now.size - span).astype(int)
         window = (*corner.tolist(), *(corner + span).tolist())
-        stacked = moment.stacked(window, _scaled(span, min(WINDOW_PX / span.max(), 1)))
+        stacked = moment.stacked(window, scaled(span, min(WINDOW_PX / span.max(), 1)))
         return self._look(stacked, window, (WINDOW_PX, WINDOW_PX))
 
     def logits(self, moment: Moment) -> Array:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from sideline.core.boxes import Array
-from sideline.core.pixels import resize
+from sideline.core.pixels import resize, scaled
 from sideline.media.source import Frame, Source
 
 CHANNELS, STRIDE = 5, 8  # the ball network's input, and the side of a cell of its output
@@ -22,7 +22,7 @@ Window = tuple[int, int, int, int]
 def working_size(source: Source) -> tuple[int, int]:
     size = source.size
     scale = min(((STILL_PIXELS if source.expected_frames == 1 else VIDEO_PIXELS) / size[0] / size[1]) ** 0.5, MOST_ZOOM)
-    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
+    return scaled(size, scale)
 
 
 def stack(rgb: Array, grey: Array, before: Array, after: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from sideline.core import boxes as geometry
 from sideline.core.boxes import Array
 from sideline.core.errors import SidelineError
-from sideline.core.pixels import resize
+from sideline.core.pixels import resize, scaled
 from sideline.core.records import Detections
 from sideline.perceive.checkpoints import locate
 from sideline.perceive.network import Network
@@ -36,7 +36,7 @@ SURVEY_PIXELS = 3840 * 2160  # the most that a survey looks at
 def _layouts(size: Size) -> tuple[float, Sheet, Sheet, Sheet]:
     """The whole view's scale, then the main sheet, the half-scale one, and one of glances alone."""
     scale = min(WHOLE_PX / max(size), MOST_ZOOM)
-    whole, half = ((max(round(size[0] * k), 1), max(round(size[1] * k), 1)) for k in (scale, scale / 2))
+    whole, half = scaled(size, scale), scaled(size, scale / 2)
     main, small = next(sides for most, sides in SHEET_SIDES.items() if min(whole) <= most)
     sheets = [(WHOLE_PX, main), (WHOLE_PX // 2, small)]
     large, lesser = sheets if size[0] >= size[1] else [(short, long) for long, short in sheets]

@@ -45,8 +45,6 @@ class BallPass:
         moments = list(self._steadier.add(frame, last=ends_shot))
         for moment in moments if idle else ():
             moment.now.convert()
-        if ends_shot:
-            self._steadier = Steadier(self._size)
         return self._look(moments, ends_shot)
 
     def _look(self, moments: list[Moment], ends_shot: bool) -> Iterator[Ball | None]:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from sideline.core.boxes import Array
-from sideline.core.pixels import resize
+from sideline.core.pixels import resize, scaled
 
 PANEL_PX = 960
 TITLE_PX = 28
@@ -25,7 +25,7 @@ def _panel(rgb: Array, heat: Array, title: str) -> Array:
 def draw_attention(rgb: Array, texture: Array, ball_logits: Array) -> Array:
     """Four RGB panels: the frame, the people detector's sparse attention and its top tenth, and the ball's map."""
     scale = PANEL_PX / max(rgb.shape)
-    rgb = resize(rgb, max(round(rgb.shape[1] * scale), 1), max(round(rgb.shape[0] * scale), 1))
+    rgb = resize(rgb, *scaled(rgb.shape[1::-1], scale))
     ranks = texture.argsort(None).argsort().reshape(texture.shape) / texture.size
     panels = [
         _panel(rgb, ranks**3, "People: sparse attention"),

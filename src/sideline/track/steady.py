@@ -16,10 +16,14 @@ _NOBODY = np.empty((0, 4))
 
 
 class Steadier:
-    """Takes the frames of one shot in order, and gives each back as a `Moment` of views of `size`."""
+    """Takes frames in order, each shot's `last` marked, and gives each back as a `Moment` of views of `size`."""
 
     def __init__(self, size: tuple[int, int]) -> None:
-        self._size, self._flow = size, Flow(size)
+        self._size = size
+        self._start_shot()
+
+    def _start_shot(self) -> None:
+        self._flow = Flow(self._size)
         self._past: deque[View] = deque(maxlen=MOST_APART)
         self._waiting: deque[View] = deque()
         self._pose = np.eye(3)
@@ -39,15 +43,15 @@ class Steadier:
                 self._past.popleft()
             yield Moment(self._past[0] if self._past else now, now, newest)
             self._past.append(now)
+        if last:
+            self._start_shot()
 
 
 def moments(source: Source, start: int = 0) -> Iterator[Moment]:
     """The moments of all the shots of `source`, from about the frame `start` on."""
-    steadier = Steadier(size := working_size(source))
+    steadier = Steadier(working_size(source))
     for frame, last in with_shot_ends(frame for frame in source if frame.index >= start - MOST_APART):
         yield from steadier.add(frame, last=last)
-        if last:
-            steadier = Steadier(size)
 
 
 def _apart(earlier: View, later: View) -> bool:
